@@ -40,7 +40,7 @@ func New(dir, from string) error {
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	text, err := readText(files, path.Join(source, labFile))
+	text, err := textfile.ReadIn(files, path.Join(source, labFile))
 	if err == nil {
 		text, err = textfile.Patch(text, "id", setting.Text(id))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
+	"github.com/fabriclab/fabriclab/engine/textfile"
 )
 
 const (
@@ -151,7 +152,7 @@ func (f *folder) read(t *table, key, name string) (file, text string) {
 	if !f.listed {
 		f.used = append(f.used, file)
 	}
-	text, err := readText(f.fsys, file)
+	text, err := textfile.ReadIn(f.fsys, file)
 	if errors.Is(err, fs.ErrNotExist) {
 		t.fail(key, "there is no file "+setting.Quote(file), "add it to the lab's folder")
 	} else {

@@ -139,7 +139,8 @@ func computed(v metric.Value, at *textfile.Entry) (number, error) {
 	case v.Kind == setting.KindRate:
 		n.text = setting.Rate(engine.Rate(math.Round(scaled))).String()
 	case v.Kind == setting.KindNumber || v.Kind == setting.KindCount:
-		n.text = strconv.FormatFloat(scaled, 'g', 12, 64) // without the dust of binary fractions
+		scaled, _ = strconv.ParseFloat(strconv.FormatFloat(scaled, 'g', 12, 64), 64) // without the dust of binary fractions
+		n.text = setting.Number(scaled).String()
 	}
 	return n, nil
 }

@@ -187,14 +187,10 @@ func (c *Course) Archive(dir string, programs, others map[string]string) ([]byte
 // readBundle returns the course in a bundle, and the bundle's bytes.
 func readBundle(file string) (*Course, []byte, error) {
 	notOne := &setting.Error{Pos: setting.Pos{File: file}, Cause: "this is not a course's bundle", Fix: "name the zip file that `fabriclab course pack` made, without unpacking it"}
-	info, err := os.Stat(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > maxBundle {
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		return nil, nil, notOne
 	}
-	data, err := os.ReadFile(file)
+	data, err := textfile.Bytes(nil, file, maxBundle)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -205,13 +205,19 @@ func (q *Question) judgeNumber(ctx context.Context, answer string) (Feedback, er
 	return f, nil
 }
 
-// readNumber reads an answer, which may end in the question's own unit.
+// readNumber reads an answer, which may end in the question's own unit, with any SI prefix.
 func (q *Question) readNumber(answer string) (metric.Value, error) {
-	number := strings.TrimRightFunc(answer, func(r rune) bool { return unicode.IsLetter(r) || r == '×' })
-	if slices.ContainsFunc(q.units, func(unit string) bool { return strings.EqualFold(unit, answer[len(number):]) }) && number != "" {
-		answer = strings.TrimSpace(number)
+	number := strings.TrimRightFunc(answer, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsSpace(r) || r == '×' })
+	if len(q.units) == 0 || number == "" {
+		return readNumber(answer, q.value.like)
 	}
-	return readNumber(answer, q.value.like)
+	given, err := readNumber(number, q.value.like)
+	scale, ok := unitScale(answer[len(number):], q.units)
+	if err == nil && !ok {
+		err = &setting.Error{Cause: setting.Quote(answer) + " is not in " + q.units[0], Fix: "give " + q.Example}
+	}
+	given.Number *= scale
+	return given, err
 }
 
 func (q *Question) word(v metric.Value) string {

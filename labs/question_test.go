@@ -82,7 +82,7 @@ func TestAQuestionTakesItsOwnUnit(t *testing.T) {
 	}
 	steps := course.Steps()
 	watts := steps[slices.IndexFunc(steps, func(s *labs.Step) bool { return s.Name() == "profiling/power" })].Questions[0]
-	for _, answer := range []string{"3390", "3390 W", "3,390w", "3390 Watts"} {
+	for _, answer := range []string{"3390", "3390 W", "3,390w", "3390 Watts", "3.39 kW"} {
 		if f, err := watts.Judge(t.Context(), answer); err != nil || !f.Right || !strings.HasSuffix(f.Truth, "390 W") {
 			t.Errorf("%q: got %+v, %v", answer, f, err)
 		}

@@ -87,7 +87,7 @@ func (c *Course) Claim(work fs.FS) (student string, _ error) {
 }
 
 func readRecord(work fs.FS, name string) (record, error) {
-	text, err := readText(work, name)
+	text, err := textfile.ReadIn(work, name)
 	if err != nil {
 		return record{}, err
 	}
@@ -105,7 +105,7 @@ func (s *Step) readAnswers(work fs.FS) map[string]Answer {
 }
 
 func (s *Step) readWork(work fs.FS) (*scenario.Scenario, error) {
-	text, err := readText(work, s.File())
+	text, err := textfile.ReadIn(work, s.File())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, s.missing()
 	}
@@ -155,7 +155,7 @@ func (s *Step) checkScale(text string) error {
 func (s *Step) untouched(work fs.FS) bool {
 	starters, same := s.starters(), true
 	for _, name := range slices.Sorted(maps.Keys(starters)) {
-		text, err := readText(work, name)
+		text, err := textfile.ReadIn(work, name)
 		same = same && (errors.Is(err, fs.ErrNotExist) || err == nil && text == starters[name])
 	}
 	return same

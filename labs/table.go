@@ -3,7 +3,6 @@ package labs
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -15,22 +14,6 @@ import (
 
 // format is the version of course.toml, lab.toml and a workspace's records.
 const format = 1
-
-func readText(fsys fs.FS, name string) (string, error) {
-	f, err := fsys.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, textfile.MaxSize+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > textfile.MaxSize {
-		return "", &setting.Error{Pos: setting.Pos{File: name}, Cause: "the file is too large for a lab", Fix: "shorten it"}
-	}
-	return textfile.Decode(data)
-}
 
 // table is a TOML table being read into a Lab. Its getters give zero values
 // after a fault, and the first fault in the file is kept, so that readers need
@@ -51,7 +34,7 @@ type faults struct {
 }
 
 func readTable(fsys fs.FS, name string) (*table, error) {
-	text, err := readText(fsys, name)
+	text, err := textfile.ReadIn(fsys, name)
 	if err != nil {
 		return nil, err
 	}

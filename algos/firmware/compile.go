@@ -68,10 +68,7 @@ func Gather(file, text string, dir fs.FS) Source {
 				continue
 			}
 			// The compiler reports whatever is left out here.
-			if info, err := fs.Stat(dir, name); err != nil || !info.Mode().IsRegular() || info.Size() > sandbox.MaxSource {
-				continue
-			}
-			if data, err := fs.ReadFile(dir, name); err == nil {
+			if data, err := textfile.Bytes(dir, name, sandbox.MaxSource); err == nil {
 				s.Texts[name], _ = textfile.Decode(data)
 				pending = append(pending, name)
 			}

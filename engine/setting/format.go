@@ -19,7 +19,7 @@ func (v Value) String() string {
 		return strconv.FormatInt(v.whole, 10)
 	case KindNumber:
 		if a := math.Abs(v.real); a != 0 && (a < 1e-6 || a >= 1e15) {
-			return strconv.FormatFloat(v.real, 'e', -1, 64) + v.text
+			return plainExponent(strconv.FormatFloat(v.real, 'e', -1, 64)) + v.text
 		}
 		return strconv.FormatFloat(v.real, 'f', -1, 64) + v.text
 	case KindTime:
@@ -91,8 +91,13 @@ func (k Kind) Format(x float64) string {
 	case math.Abs(x) >= 999.5 && math.Abs(x) < largest:
 		return grouped(int64(math.Round(x)))
 	default:
-		return strconv.FormatFloat(x, 'g', 3, 64)
+		return plainExponent(strconv.FormatFloat(x, 'g', 3, 64))
 	}
+}
+
+// plainExponent gives 1.2e-5 for 1.2e-05, and 1e20 for 1e+20.
+func plainExponent(number string) string {
+	return strings.Replace(strings.Replace(number, "e-0", "e-", 1), "e+", "e", 1)
 }
 
 // Plural gives a number of things to people, such as "1 flow" or "1,204 CNPs".

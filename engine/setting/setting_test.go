@@ -77,7 +77,7 @@ func TestParseReadsBackWhatStringWrites(t *testing.T) {
 func TestFormat(t *testing.T) {
 	for want, got := range map[string]string{
 		"412 KB": KindSize.Format(412_300.5), "41.2 µs": KindTime.Format(41.2e-6), "97 Gb/s": KindRate.Format(97e9), "0.973": KindNumber.Format(0.97321),
-		"1,204": KindCount.Format(1204), "-1,000,001": KindCount.Format(-1_000_001), "-": KindSize.Format(math.NaN()), "1e+30": KindTime.Format(1e30),
+		"1,204": KindCount.Format(1204), "-1,000,001": KindCount.Format(-1_000_001), "-": KindSize.Format(math.NaN()), "1e30": KindTime.Format(1e30),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -92,6 +92,14 @@ func TestSuggest(t *testing.T) {
 	} {
 		if got, ok := Suggest(word, known); got != want || ok != (want != "") {
 			t.Errorf("%q suggests %q, want %q", word, got, want)
+		}
+	}
+}
+
+func TestExponentsAreAsPeopleWriteThem(t *testing.T) {
+	for x, want := range map[float64]string{1.2e-7: "1.2e-7", 3e-10: "3e-10", 2e20: "2e20", 0.25: "0.25"} {
+		if rounded, exact := KindNumber.Format(x), Number(x).String(); rounded != want || exact != want {
+			t.Errorf("%v is written %s and %s", x, rounded, exact)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (e *Entry) Fault(cause, fix string) *setting.Error {
 // is a *setting.Error that names file.
 func Entries(file, text string) ([]Entry, error) {
 	if len(text) > MaxSize {
-		return nil, tooLarge(file, MaxSize)
+		return nil, TooLargeError(MaxSize).in(file)
 	}
 	w := walker{lines: lines{file: file, text: text}, arrays: map[string]array{}, seen: map[string]int{}, names: map[int]int{}}
 	data := []byte(text)

@@ -5,65 +5,12 @@ package textfile
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
-
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/fabriclab/fabriclab/engine/setting"
 )
-
-// MaxSize is the length in bytes of the largest file that is read.
-const MaxSize = 8_000_000
-
-// Read returns the text of a file. A file that is too large, or is a folder,
-// gives a *setting.Error; other errors are those of package os.
-func Read(path string) (string, error) { return ReadUpTo(path, MaxSize) }
-
-// ReadUpTo is Read for the files that instruments write, which may be longer.
-func ReadUpTo(path string, limit int) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	switch info, err := f.Stat(); {
-	case err != nil:
-		return "", err
-	case info.IsDir():
-		return "", &setting.Error{Pos: setting.Pos{File: path}, Cause: "this is a folder", Fix: "name a file in it"}
-	case info.Size() > int64(limit):
-		return "", tooLarge(path, limit)
-	}
-	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > limit { // a pipe tells no size
-		return "", tooLarge(path, limit)
-	}
-	return Decode(data)
-}
-
-func tooLarge(file string, limit int) error {
-	return &setting.Error{
-		Pos:   setting.Pos{File: file},
-		Cause: fmt.Sprintf("the file is larger than the limit of %d MB", limit/1_000_000),
-		Fix:   "check that it is the right file, or shorten it",
-	}
-}
-
-// Decode turns bytes into text: UTF-8, or what a byte order mark says.
-func Decode(data []byte) (string, error) {
-	text, _, err := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
-	return string(text), err
-}
 
 // Save replaces a file's contents, or makes the file. After a crash it holds
 // the old contents or the new, whole. It keeps the file's permissions, and

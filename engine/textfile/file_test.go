@@ -60,3 +60,11 @@ func TestPrintable(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestCountLines(t *testing.T) {
+	for data, want := range map[string]int{"": 0, "a": 1, "a\n": 1, "a\r\nb": 2, "a\rb\r": 2, "\xff\xfea\x00\r\x00\n\x00b\x00\r\x00\n\x00": 2} {
+		if got := CountLines([]byte(data)); got != want {
+			t.Errorf("%q has %d lines, want %d", data, got, want)
+		}
+	}
+}

@@ -1,11 +1,9 @@
 package scenario
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -49,35 +47,13 @@ func (f folder) locate(name string) string {
 
 func (f folder) read(name string) ([]byte, error) { return f.readUpTo(name, textfile.MaxSize) }
 
-func (f folder) readUpTo(name string, limit int64) ([]byte, error) {
-	return f.shelf.fetch(name, f.shelved, func() ([]byte, error) { return f.readDisk(name, limit) })
-}
-
-func (f folder) readDisk(name string, limit int64) ([]byte, error) {
-	stat, open := os.Stat, func(name string) (fs.File, error) { return os.Open(name) }
-	if f.only == nil {
-		name = f.locate(name)
-	} else {
-		name, open = path.Clean(name), f.only.Open
-		stat = func(name string) (fs.FileInfo, error) { return fs.Stat(f.only, name) }
-	}
-	info, err := stat(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not an ordinary file")
-	case info.Size() > limit:
-		return nil, fmt.Errorf("it is larger than the limit of %d MB", limit/1_000_000)
-	}
-	file, err := open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := bytes.NewBuffer(make([]byte, 0, max(info.Size(), 0)+bytes.MinRead)) // so a long file is not copied as it grows
-	_, err = data.ReadFrom(io.LimitReader(file, limit))
-	return data.Bytes(), err
+func (f folder) readUpTo(name string, limit int) ([]byte, error) {
+	return f.shelf.fetch(name, f.shelved, func() ([]byte, error) {
+		if f.only == nil {
+			return textfile.Bytes(nil, f.locate(name), limit)
+		}
+		return textfile.Bytes(f.only, path.Clean(name), limit)
+	})
 }
 
 // compile reads a controller. What it includes cannot leave its own folder, even by a link.

@@ -47,24 +47,34 @@ type listReader struct {
 	warnings []string
 }
 
-// readList reads the table's CSV file, and returns how many flows it makes.
-func (t *flowTable) readList(d *document, net *network) (int64, error) {
+// openList reads the bytes of the table's CSV file, and returns the most flows that they can make.
+func (t *flowTable) openList(d *document) (_ int64, err error) {
 	if err := t.refuse("the flows are listed in a file", "from", "to", "pattern", "count", "stagger", "load", "sizes"); err != nil {
 		return 0, err
 	}
-	path, text, err := t.readFile(d, "csv", maxListSize)
-	if err != nil {
+	if t.list, err = t.readFile(d, "csv", maxListSize); err != nil {
 		return 0, err
 	}
-	r := listReader{table: t, net: net, text: textfile.UnixLines(text), at: origin{pos: setting.Pos{File: path}}}
-	if t.file.flows, err = r.read(); err != nil {
-		if fault, ok := errors.AsType[*setting.Error](err); ok && fault.File == path && fault.Line > 0 {
-			fault.Source, _, _ = strings.Cut(r.after(fault.Line-1), "\n")
-		}
-		return 0, err
+	rows := max(textfile.CountLines(t.list)-1, 0)
+	if rows > maxFlows {
+		return 0, t.at("csv").fault(fmt.Sprintf("the list is longer than the limit of %d rows", maxFlows), "shorten it")
+	}
+	return int64(rows) * int64(len(t.launches)), nil
+}
+
+// readList reads the rows of the file that openList opened.
+func (t *flowTable) readList(net *network) error {
+	text, err := textfile.Decode(t.list)
+	if err != nil {
+		return err
+	}
+	r := listReader{table: t, net: net, text: textfile.UnixLines(text), at: origin{pos: setting.Pos{File: t.file.path}}}
+	t.file.flows, err = r.read()
+	if fault, ok := errors.AsType[*setting.Error](err); ok && fault.File == t.file.path && fault.Line > 0 {
+		fault.Source, _, _ = strings.Cut(r.after(fault.Line-1), "\n")
 	}
 	t.file.warnings = r.warnings
-	return int64(len(t.file.flows)) * int64(len(t.launches)), nil
+	return err
 }
 
 // after returns the text that follows the first n lines.
@@ -89,9 +99,6 @@ func (r *listReader) read() (flows []listedFlow, err error) {
 	}
 	above := r.at.pos.Line
 	rows := r.after(above)
-	if strings.Count(rows, "\n") > maxFlows {
-		return nil, r.at.fault(fmt.Sprintf("the list is longer than the limit of %d rows", maxFlows), "shorten it")
-	}
 	r.numbers = numberStyle{at: &r.at, decimalComma: r.comma != ',' && hasDecimalComma(rows)}
 	for in := records(rows, r.comma); ; {
 		cells, err := in.Read()

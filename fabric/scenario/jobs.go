@@ -166,23 +166,21 @@ func (j *job) params(v view, nodes int) program.Params {
 func (j *job) readTrace(d *document, v view) error {
 	name := filepath.ToSlash(v.get("trace").Text())
 	dir := d.dir.forValue(name, v.at("trace"))
-	open := func(name string, limit int64) (where, text string, err error) {
-		data, err := dir.readUpTo(name, limit)
-		if err == nil {
-			text, err = textfile.Decode(data)
-		}
-		return dir.locate(name), text, err
-	}
-	where, index, err := open(name, textfile.MaxSize)
+	j.indexPath = dir.locate(name)
+	data, err := dir.read(name)
 	if err != nil {
-		return unreadable(v.at("trace"), where, err, "name the trace's index file, by its path from the scenario's folder")
+		return unreadable(v.at("trace"), j.indexPath, err, "name the trace's index file, by its path from the scenario's folder")
 	}
-	j.indexPath = where
-	j.trace, err = program.ReadTrace(where, index, func(file string, limit int64) (string, string, error) {
+	index, err := textfile.Decode(data)
+	if err != nil {
+		return err
+	}
+	j.trace, err = program.ReadTrace(j.indexPath, index, func(file string, limit int) (string, []byte, error) {
 		if !filepath.IsAbs(file) {
 			file = path.Join(path.Dir(name), file)
 		}
-		return open(file, limit)
+		data, err := dir.readUpTo(file, limit)
+		return dir.locate(file), data, err
 	})
 	return err
 }

@@ -57,7 +57,7 @@ func (t *flowTable) readSizes(d *document) (cdf, error) {
 	case published()[name] != nil:
 		return published()[name], nil
 	}
-	path, text, err := t.readFile(d, "sizes", textfile.MaxSize)
+	data, err := t.readFile(d, "sizes", textfile.MaxSize)
 	if near, ok := setting.Suggest(name, []string{"websearch", "hadoop"}); err != nil && filepath.Ext(name) == "" {
 		fix := "use websearch, hadoop or the path of a CDF file"
 		if ok {
@@ -67,9 +67,11 @@ func (t *flowTable) readSizes(d *document) (cdf, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	sizes, err := parseCDF(path, text)
-	t.file.sizes = sizes
-	return sizes, err
+	text, err := textfile.Decode(data)
+	if err == nil {
+		t.file.sizes, err = parseCDF(t.file.path, text)
+	}
+	return t.file.sizes, err
 }
 
 // mean returns the mean size, in bytes.

@@ -35,6 +35,7 @@ type flowTable struct {
 	pairs           pairs
 	poisson         *poisson // in place of pairs
 	file            trafficFile
+	list            []byte // the contents of its csv
 	route, ackRoute []hop
 	launches        []launch
 }
@@ -68,7 +69,7 @@ func (s *Scenario) buildTraffic(events []event, links []plan.Link) (*traffic, er
 		case t.has("depth") && !t.has("message"):
 			err = t.refuse("the flows are one message each", "depth")
 		case t.has("csv"):
-			n, err = t.readList(d, net)
+			n, err = t.openList(d)
 		case t.get("pattern").Text() == "poisson":
 			n, err = t.readPoisson(s, i, links, maxFlows-flows)
 		default:
@@ -77,7 +78,7 @@ func (s *Scenario) buildTraffic(events []event, links []plan.Link) (*traffic, er
 		if err != nil {
 			return nil, err
 		}
-		blame := latest(t.at(""), t.at("from"), t.at("to"), t.at("pattern"), t.at("count"))
+		blame := latest(t.at(""), t.at("from"), t.at("to"), t.at("pattern"), t.at("count"), t.at("csv"))
 		if flows += n; flows > maxFlows {
 			return nil, blame.fault(fmt.Sprintf("these flows take the scenario past the limit of %d", maxFlows), "use fewer hosts, or a lower count")
 		}
@@ -85,18 +86,19 @@ func (s *Scenario) buildTraffic(events []event, links []plan.Link) (*traffic, er
 			return nil, blame.fault(fmt.Sprintf("the paths of these flows take the scenario past the limit of %d hops", maxPathHops), "use fewer flows, or no path")
 		}
 	}
-	tr := &traffic{flows: make([]plan.Flow, 0, flows)}
-	if tr.jobs, err = s.buildJobs(); err != nil {
+	jobs, err := s.buildJobs()
+	if err != nil {
 		return nil, err
 	}
+	tr := &traffic{jobs: jobs, flows: make([]plan.Flow, 0, flows)}
 	for _, j := range tr.jobs {
 		tr.priorities |= 1 << j.Priority
 	}
 	for i := range tables {
-		tr.files = append(tr.files, tables[i].file)
 		if err := tr.expandTable(&tables[i], int32(i), net); err != nil {
 			return nil, err
 		}
+		tr.files = append(tr.files, tables[i].file)
 	}
 	return tr, tr.linkGates(tables)
 }
@@ -127,6 +129,9 @@ func (tr *traffic) expandTable(t *flowTable, group int32, net *network) error {
 	}
 	expand := tr.expand
 	if t.has("csv") {
+		if err := t.readList(net); err != nil {
+			return err
+		}
 		expand = tr.expandList
 	}
 	for _, l := range t.launches {

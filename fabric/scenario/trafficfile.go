@@ -18,17 +18,15 @@ type trafficFile struct {
 }
 
 // readFile reads the file that a field names, from the scenario's folder.
-func (t *flowTable) readFile(d *document, field string, limit int64) (path, text string, err error) {
+func (t *flowTable) readFile(d *document, field string, limit int) ([]byte, error) {
 	name := t.get(field).Text()
 	dir := d.dir.forValue(name, t.at(field))
-	path = dir.locate(name)
-	t.file = trafficFile{field: field, path: path}
+	t.file = trafficFile{field: field, path: dir.locate(name)}
 	data, err := dir.readUpTo(name, limit)
 	if err != nil {
-		return "", "", unreadable(t.at(field), path, err, "check the file, whose path starts from the scenario's folder")
+		return nil, unreadable(t.at(field), t.file.path, err, "check the file, whose path starts from the scenario's folder")
 	}
-	text, err = textfile.Decode(data)
-	return path, text, err
+	return data, nil
 }
 
 // parse binds a value that was written at o.

@@ -109,15 +109,7 @@ func unzip(r io.ReaderAt, size int64, n *notes) (fs.FS, error) {
 
 // readZip opens a zip file that lies in a folder or in another.
 func readZip(dir fs.FS, name string, n *notes) (fs.FS, error) {
-	switch info, err := fs.Stat(dir, name); {
-	case err != nil:
-		return nil, textfile.Cause(err)
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not an ordinary file")
-	case info.Size() > maxZip || info.Size() < 0:
-		return nil, fmt.Errorf("it is larger than the limit of %d MB", maxZip/1_000_000)
-	}
-	data, err := fs.ReadFile(dir, name)
+	data, err := textfile.Bytes(dir, name, maxZip)
 	if err != nil {
 		return nil, textfile.Cause(err)
 	}

@@ -14,11 +14,11 @@ import (
 )
 
 func readFiles(index string, files ...string) (*Trace, error) {
-	return ReadTrace("index", index, func(name string, _ int64) (string, string, error) {
+	return ReadTrace("index", index, func(name string, _ int) (string, []byte, error) {
 		if i := int(name[0] - 'a'); len(name) == 1 && i < len(files) {
-			return name, files[i], nil
+			return name, []byte(files[i]), nil
 		}
-		return name, "", fs.ErrNotExist
+		return name, nil, fs.ErrNotExist
 	})
 }
 

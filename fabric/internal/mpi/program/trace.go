@@ -2,6 +2,7 @@ package program
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -52,7 +53,7 @@ func (t *Trace) Rank(rank int, _ uint64) Rank {
 
 // Opener reads a file that an index names, if it is no longer than limit. The
 // path is the one for messages.
-type Opener func(name string, limit int64) (path, text string, err error)
+type Opener func(name string, limit int) (path string, data []byte, err error)
 
 // ReadTrace reads the files that an index lists: one for each rank, or one that holds all.
 func ReadTrace(indexPath, index string, open Opener) (*Trace, error) {
@@ -91,24 +92,34 @@ func ReadTrace(indexPath, index string, open Opener) (*Trace, error) {
 
 type traceFile struct{ path, text string }
 
-// openAll reads the files of an index, so that a trace past the limits is refused before it is parsed.
+// openAll reads the files of an index. A trace past the limits is refused before any is decoded.
 func openAll(entries []line, open Opener) (files []traceFile, err error) {
-	bytesLeft, linesLeft := int64(maxTraceBytes), maxTraceLines
-	for _, e := range entries {
-		path, text, err := open(e.text, bytesLeft)
+	contents := make([][]byte, len(entries))
+	bytesLeft, linesLeft := maxTraceBytes, maxTraceLines
+	for i, e := range entries {
+		path, data, err := open(e.text, bytesLeft)
+		bytesLeft, linesLeft = bytesLeft-len(data), linesLeft-textfile.CountLines(data)
+		fault := &setting.Error{Pos: e.Pos, Source: e.text, Fix: "record a shorter run"}
+		switch _, tooLarge := errors.AsType[textfile.TooLargeError](err); {
+		case tooLarge:
+			fault.Cause = fmt.Sprintf("this file takes the trace past the limit of %d MB", maxTraceBytes/1_000_000)
+		case linesLeft < 0:
+			fault.Cause = fmt.Sprintf("this file takes the trace past the limit of %d lines", maxTraceLines)
+		case err != nil:
+			fault.Cause = "cannot read " + textfile.Printable(path) + ": " + textfile.Cause(err).Error()
+			fault.Fix = "an index lists each rank's file, by its path from the index's folder"
+		default:
+			files, contents[i] = append(files, traceFile{path: path}), data
+			continue
+		}
+		return nil, fault
+	}
+	for i, data := range contents {
+		text, err := textfile.Decode(data)
 		if err != nil {
-			return nil, &setting.Error{
-				Pos: e.Pos, Source: e.text, Cause: "cannot read " + textfile.Printable(path) + ": " + textfile.Cause(err).Error(),
-				Fix: "an index lists each rank's file, by its path from the index's folder",
-			}
+			return nil, err
 		}
-		text = textfile.UnixLines(text)
-		if bytesLeft, linesLeft = bytesLeft-int64(len(text)), linesLeft-strings.Count(text, "\n"); linesLeft < 0 {
-			return nil, &setting.Error{
-				Pos: e.Pos, Source: e.text, Cause: fmt.Sprintf("this file takes the trace past the limit of %d lines", maxTraceLines), Fix: "record a shorter run",
-			}
-		}
-		files = append(files, traceFile{path, text})
+		files[i].text = textfile.UnixLines(text)
 	}
 	return files, nil
 }
