@@ -16,7 +16,7 @@ func toASCII(r rune) byte {
 		return c
 	}
 	switch {
-	case r >= brailleBlank && r <= brailleBlank+allDots:
+	case IsDots(r):
 		return brailleToASCII(uint8(r - brailleBlank))
 	case r >= '─' && r <= '╿': // the corners and junctions of boxes
 		return '+'

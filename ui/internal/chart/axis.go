@@ -111,7 +111,7 @@ func (ax XAxis) Draw(row Area) {
 		x = max(min(x, row.w-w), 0)
 		if x+w < free {
 			row.Text(x-1, 0, " "+label+" ", Fg(themes.Dim))
-			free = x
+			free = x - 1 // "2.5 3 ms" would read as one label
 		}
 	}
 }

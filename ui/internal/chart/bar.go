@@ -37,25 +37,6 @@ func (a Area) BarOver(x, y, w int, share float64, role themes.Role) {
 	}
 }
 
-// Spark draws values as columns that rise from the bottom of the area, top
-// being its full height. Where a column covers several values it shows the
-// greatest, and any value above zero shows.
-func (a Area) Spark(values []float64, top float64, role themes.Role) {
-	if len(values) == 0 {
-		return
-	}
-	for x := range a.w {
-		from := x * len(values) / a.w
-		peak := 0.0
-		for _, v := range values[from:max((x+1)*len(values)/a.w, from+1)] {
-			if v > peak {
-				peak = v
-			}
-		}
-		a.Column(x, peak/top, role)
-	}
-}
-
 // Column fills column x from the bottom to an eighth of a cell. Any share
 // above zero shows.
 func (a Area) Column(x int, share float64, role themes.Role) {

@@ -180,6 +180,16 @@ func (a Area) Fill(r rune, s Style) {
 	}
 }
 
+// Restyle gives each cell the style that f makes of its own, and keeps the characters.
+func (a Area) Restyle(f func(Style) Style) {
+	for y := a.top; y < a.bottom; y++ {
+		for x := a.left; x < a.right; x++ {
+			c := &a.grid.cells[y*a.grid.w+x]
+			c.Style = f(c.Style)
+		}
+	}
+}
+
 // Clear blanks the area, background included, as is needed under an overlay.
 func (a Area) Clear() { a.Fill(' ', Style{Bg: themes.Background}) }
 

@@ -49,6 +49,9 @@ func (a Area) Legend(keys []Key) {
 			x = a.Text(x, 0, " "+k.Label+" ", k.Style)
 			continue
 		}
+		if k.Sample == "█" { // a whole cell would join the bars above and below
+			k.Sample = "■"
+		}
 		x = a.Spans(x, 0, Span{" " + k.Sample, k.Style}, Span{" " + k.Label + " ", Fg(themes.Dim)})
 	}
 	a.Text(x, 0, more, Fg(themes.Dim))

@@ -168,13 +168,15 @@ func (p *Axes) LevelUntil(x, end, y float64, role themes.Role) {
 	}
 }
 
+// IsDots reports whether r is a character of a Canvas.
+func IsDots(r rune) bool { return r >= brailleBlank && r <= brailleBlank+allDots }
+
 // Free reports whether n cells of the field hold neither data nor text. It is
 // for placing labels, after Canvas.Flush.
 func (p *Axes) Free(x, y, n int) bool {
 	for i := x; i < x+n; i++ {
 		r, _ := p.Field.At(i, y)
-		dots := r > brailleBlank && r <= brailleBlank+allDots
-		if r != ' ' && (!dots || p.Canvas.layerAt(i, y) != Behind) {
+		if r != ' ' && (!IsDots(r) || p.Canvas.layerAt(i, y) != Behind) {
 			return false
 		}
 	}
@@ -197,7 +199,7 @@ func (p *Axes) Label(text string, s Style, places ...[2]int) bool {
 
 func (p *Axes) wordAt(x, y int) bool {
 	r, _ := p.Field.At(x, y)
-	return r < 0 || r > ' ' && r != markerGlyph && (r < brailleBlank || r > brailleBlank+allDots)
+	return r < 0 || r > ' ' && r != markerGlyph && !IsDots(r)
 }
 
 // LabelLevel names the horizontal line at y, as far right as it is clear of

@@ -28,7 +28,9 @@ func TestBarsCountEighths(t *testing.T) {
 
 func TestSparkKeepsPeaks(t *testing.T) {
 	g := grid(t, 4, 2)
-	g.Area().Spark([]float64{0, 0, 0.01, 0, 2, 8, 12, math.NaN()}, 16, themes.Queue)
+	for x, share := range []float64{math.NaN(), 0.001, 0.5, 0.75} {
+		g.Area().Column(x, share, themes.Queue)
+	}
 	expect(t, g, "   ▄", " ▁██")
 }
 

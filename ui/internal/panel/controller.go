@@ -29,7 +29,7 @@ func drawController(v *view) {
 	if rest := first.Vars[min(rows*columns, len(first.Vars)):]; len(rest) > 0 && body.H() > rows*leastH {
 		var line chart.Area
 		line, body = body.SplitY(1)
-		line.Legend(varKeys(rest))
+		line.Legend(varKeys(first, rest))
 	}
 	var keys []chart.Key
 	for i, variable := range first.Vars[:min(rows*columns, len(first.Vars))] {
@@ -63,6 +63,9 @@ func (v *view) varChart(a chart.Area, c *timeChart, f *fabric.FlowState, variabl
 	}
 	x := heading.Text(1, 0, name, chart.Fg(themes.Text).Bold())
 	value := variable.Kind.Format(variable.Value)
+	if f.Status != fabric.FlowRunning { // its controller holds no value
+		value = string(f.Status)
+	}
 	value = fitting(heading.W()-x-1, f.Label+" "+value, value)
 	end := heading.Right(heading.W(), 0, value, chart.Fg(themes.Flow(f.Index)))
 	if room := end - x - 4; room >= 16 {
@@ -71,7 +74,10 @@ func (v *view) varChart(a chart.Area, c *timeChart, f *fabric.FlowState, variabl
 	return v.plot(body, c)
 }
 
-func varKeys(vars []fabric.VarState) []chart.Key {
+func varKeys(f *fabric.FlowState, vars []fabric.VarState) []chart.Key {
+	if f.Status != fabric.FlowRunning {
+		return nil
+	}
 	var keys []chart.Key
 	for _, variable := range vars {
 		keys = append(keys, note(variable.Name+" "+variable.Kind.Format(variable.Value)))

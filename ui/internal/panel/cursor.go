@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
@@ -69,13 +68,14 @@ func (v *view) markCursor(field chart.Area, axis chart.XAxis) {
 	x := axis.Cell(v.Cursor.Seconds(), field.W())
 	for y := range field.H() {
 		r, style := field.At(x, y)
-		if r == ' ' || r == '┊' || style.Fg == themes.Reference && !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			r, style = '│', chart.Fg(themes.Accent)
-		}
-		if style.Bg = themes.Selection; r > 0 && chart.Width(string(r)) == 1 {
-			field.Set(x, y, r, style)
+		if r == '┊' || r == ' ' && style.Fg == 0 && style.Bg == 0 || style.Fg == themes.Reference && chart.IsDots(r) {
+			field.Set(x, y, '│', chart.Fg(themes.Accent))
 		}
 	}
+	field.Sub(x, 0, 1, field.H()).Restyle(func(s chart.Style) chart.Style {
+		s.Bg = themes.Selection
+		return s
+	})
 }
 
 // labelAtCursor gives a line's name with its value in the step that holds the cursor.
@@ -96,31 +96,40 @@ func (v *view) labelAtCursor(l line, c *timeChart) string {
 	return name + " " + setting.KindNumber.Format(value)
 }
 
-// others fits to n columns of an axis what another run has in place of a chart's solid lines.
-func others(t *fabric.Traces, c *timeChart, axis chart.XAxis, n int) (all [][]engine.Point) {
-	for _, l := range c.lines {
-		if t == nil || l.series == nil || l.dashed {
-			continue
-		}
-		if s := t.Find(l.series.Ref); s != nil {
-			points := axis.Resample(s.Points, t.From.Seconds(), t.To.Seconds(), max(n, 0))
-			for i := range points {
-				if s.Shape == fabric.Throughput {
-					points[i].Max = points[i].Mean
-				}
-			}
-			all = append(all, points)
+// counterpart fits to n columns of an axis what another run has in place of a
+// series. It gives nil if either is nil, or the run lacks it.
+func counterpart(t *fabric.Traces, of *fabric.Series, axis chart.XAxis, n int) []engine.Point {
+	if t == nil || of == nil {
+		return nil
+	}
+	s := t.Find(of.Ref)
+	if s == nil {
+		return nil
+	}
+	points := axis.Resample(s.Points, t.From.Seconds(), t.To.Seconds(), max(n, 0))
+	for i := range points {
+		if of.Shape == fabric.Throughput {
+			points[i].Max = points[i].Mean
 		}
 	}
-	return all
+	return points
+}
+
+// earlier returns the earlier run's counterpart of a series, from where the two parted.
+func (v *view) earlier(of *fabric.Series, axis chart.XAxis, n int) []engine.Point {
+	points := counterpart(v.Earlier, of, axis, n)
+	for i := range min(axis.Cell(v.Parted.Seconds(), n), len(points)) {
+		points[i].Mean = math.NaN()
+	}
+	return points
 }
 
 // otherPeak returns the highest value that the other runs put on a chart w cells wide.
 func (v *view) otherPeak(c *timeChart, w int) (peak float64) {
 	axis := v.timeAxis()
-	for _, points := range append(others(v.Earlier, c, axis, w*chart.DotsX), others(v.Ahead, c, axis, w*chart.DotsX)...) {
-		for _, p := range points {
-			if math.Abs(p.Max) <= huge {
+	for _, l := range c.lines {
+		for _, p := range append(v.earlier(l.series, axis, w*chart.DotsX), counterpart(v.Ahead, l.series, axis, w*chart.DotsX)...) {
+			if !l.dashed && math.Abs(p.Max) <= huge {
 				peak = max(peak, p.Max)
 			}
 		}
@@ -130,12 +139,11 @@ func (v *view) otherPeak(c *timeChart, w int) (peak float64) {
 
 // plotEarlier draws the earlier run behind the present one.
 func (v *view) plotEarlier(axes *chart.Axes, c *timeChart) {
-	n := axes.Field.W() * chart.DotsX
-	for _, points := range others(v.Earlier, c, axes.X, n) {
-		for i := range min(axes.X.Cell(v.Parted.Seconds(), n), n) {
-			points[i].Mean = math.NaN()
+	stroke := chart.Stroke{Style: v.earlierKey().Style, Under: true, Dashed: v.mono(), Bridge: c.kind == setting.KindTime}
+	for _, l := range c.lines {
+		if !l.dashed {
+			axes.Line(v.earlier(l.series, axes.X, axes.Field.W()*chart.DotsX), stroke)
 		}
-		axes.Line(points, chart.Stroke{Style: v.earlierKey().Style, Under: true, Dashed: v.mono(), Bridge: c.kind == setting.KindTime})
 	}
 }
 

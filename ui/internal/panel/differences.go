@@ -120,6 +120,8 @@ func change(was, is float64) string {
 		return ""
 	case ratio >= 10:
 		return "×" + setting.KindNumber.Format(math.Round(ratio))
+	case math.Abs(ratio-1) < 0.0005:
+		return "<0.1%"
 	case math.Abs(ratio-1) < 0.095 || ratio > 0 && ratio < 0.005:
 		return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
 	default:
@@ -147,11 +149,11 @@ func drawDifferences(v *view) {
 		v.footer().Legend([]chart.Key{note(fmt.Sprintf("+%d more (z)", hidden))})
 	}
 	body = body.Sub(0, 0, min(body.W(), 64), body.H())
-	column := (body.W() - 12 - 7) / 2
+	column := (body.W() - 12 - 8) / 2
 	draw := func(y int, d difference, role themes.Role) {
 		body.Text(0, y, d.name, chart.Fg(themes.Dim))
-		body.Right(body.W()-7-column, y, d.theirs, chart.Fg(themes.Dim))
-		body.Right(body.W()-7, y, d.ours, chart.Fg(role))
+		body.Right(body.W()-8-column, y, d.theirs, chart.Fg(themes.Dim))
+		body.Right(body.W()-8, y, d.ours, chart.Fg(role))
 		if role == themes.Text {
 			role = themes.Accent
 		}

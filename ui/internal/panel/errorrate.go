@@ -3,7 +3,9 @@ package panel
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/phy"
 	"github.com/fabriclab/fabriclab/themes"
@@ -24,10 +26,11 @@ func drawErrorRate(v *view) {
 	l, axis := &v.Links[0], v.timeAxis()
 	body, labels := v.axisRow(v.box("BER "+l.Name, ""))
 	_, field := body.SplitX(gutter)
-	points := v.resample(v.portSeries(l.Port, "ber"), axis, field.W()*chart.DotsX)
+	series := v.portSeries(l.Port, "ber")
+	points, earlier := v.resample(series, axis, field.W()*chart.DotsX), v.earlier(series, axis, field.W()*chart.DotsX)
 	decade := func(ber float64) float64 { return max(math.Log10(ber), lowest) }
 	lo, hi := decade(l.BER), decade(l.BER)
-	for _, p := range points {
+	for _, p := range slices.Concat(points, earlier) {
 		if !math.IsNaN(p.Mean) {
 			lo, hi = min(lo, decade(p.Min)), max(hi, decade(p.Max))
 		}
@@ -49,24 +52,30 @@ func drawErrorRate(v *view) {
 	}
 
 	canvas := chart.NewCanvas(field)
-	brush := canvas.Brush(chart.Fg(themes.Bad), chart.Front)
 	dot := func(ber float64) int { return int(math.Round((top-decade(ber))*rowsEach*chart.DotsY)) + chart.DotsY/2 }
-	for x, p := range points {
-		if math.IsNaN(p.Mean) {
-			continue
+	trace := func(points []engine.Point, brush chart.Brush, every int) {
+		for x, p := range points {
+			if math.IsNaN(p.Mean) || x%every != 0 {
+				continue
+			}
+			least, most := p.Min, p.Max
+			if x > 0 && !math.IsNaN(points[x-1].Mean) { // join it to the one before
+				least, most = min(least, points[x-1].Max), max(most, points[x-1].Min)
+			}
+			brush.Upright(x, dot(most), dot(least))
 		}
-		least, most := p.Min, p.Max
-		if x > 0 && !math.IsNaN(points[x-1].Mean) { // join it to the one before
-			least, most = min(least, points[x-1].Max), max(most, points[x-1].Min)
-		}
-		brush.Upright(x, dot(most), dot(least))
 	}
+	trace(earlier, canvas.Brush(v.earlierKey().Style, chart.Middle), map[bool]int{false: 1, true: chart.DotsX}[v.mono()])
+	trace(points, canvas.Brush(chart.Fg(themes.Bad), chart.Front), 1)
 	canvas.Flush()
 	v.markEdits(field, axis, func(x, y int) bool { return field.Blank(x, y, 1) })
 	v.labelEdits(field, axis)
 	v.markCursor(field, axis)
 	axis.Draw(under(field, labels))
 	keys := []chart.Key{{Sample: "━", Style: chart.Fg(themes.Bad), Label: "now " + phy.FormatBER(l.BER)}}
+	if earlier != nil {
+		keys = append(keys, v.earlierKey())
+	}
 	if l.Phy != nil {
 		keys = append(keys, note(l.Phy.Config().Value("temperature").String()))
 	}

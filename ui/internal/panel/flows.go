@@ -15,7 +15,21 @@ import (
 func hasFlows(f *fabric.Frame) bool { return len(f.Flows) > 0 }
 
 func hasWindows(f *fabric.Frame) bool {
-	return slices.ContainsFunc(f.Flows, func(flow fabric.FlowState) bool { return flow.Window > 0 })
+	return slices.ContainsFunc(f.Flows, func(flow fabric.FlowState) bool { return windowed(f, &flow) })
+}
+
+// windowed reports whether a flow has a window or, if it is over, had one.
+func windowed(f *fabric.Frame, flow *fabric.FlowState) bool {
+	if flow.Window > 0 || !over(flow) {
+		return flow.Window > 0
+	}
+	s := f.Find(fabric.Ref{Scope: fabric.ScopeFlow, Index: flow.Index, Name: "window"})
+	return s != nil && slices.ContainsFunc(s.Points, func(p engine.Point) bool { return p.Max > 0 })
+}
+
+// over reports whether a flow has run, and no longer has a controller.
+func over(f *fabric.FlowState) bool {
+	return f.Status != fabric.FlowWaiting && f.Status != fabric.FlowRunning
 }
 
 // flowChart returns a chart of one signal of each flow.
@@ -141,7 +155,7 @@ func drawWindow(v *view) {
 		flows := v.chartedFlows()
 		for i, f := range flows {
 			flying := v.flowSeries(f.Index, "in_flight")
-			if f.Window == 0 && f.Status != fabric.FlowWaiting {
+			if !windowed(v.Frame, f) && f.Status != fabric.FlowWaiting {
 				c.lines[i].series, c.lines[i].dashed = flying, true
 			} else if len(flows) <= 2 || f.Index == v.Flows[0].Index {
 				c.lines = append(c.lines, line{role: themes.Flow(f.Index), dashed: true, series: flying})

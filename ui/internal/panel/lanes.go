@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"math"
 	"slices"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
@@ -56,11 +55,11 @@ func drawDrops(v *view) {
 			rest -= p.Drops
 		}
 	}
-	if len(lanes) != 1 || rest > 0 {
+	if len(lanes) > 1 || rest > 0 || len(lanes) == 0 && v.Totals.Trims == 0 {
 		lanes = slices.Insert(lanes, 0, v.tally("all", "drops", v.Totals.Drops, themes.Bad))
 	}
 	if v.Totals.Trims > 0 {
-		lanes = slices.Insert(lanes, 1, v.tally("trims", "trims", v.Totals.Trims, themes.Warn))
+		lanes = slices.Insert(lanes, min(len(lanes), 1), v.tally("trims", "trims", v.Totals.Trims, themes.Warn))
 	}
 	empty := ""
 	if !hasDrops(v.Frame) {
@@ -127,7 +126,10 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 		keys = slices.Insert(keys, 0, note("+"+setting.Plural(int64(hidden), "port")))
 		lanes = lanes[:body.H()]
 	}
-	v.header().Legend(keys)
+	if v.Earlier != nil {
+		keys = append(keys, v.shadowKey())
+	}
+	v.legend(keys)
 
 	left, right := 4, 4
 	for _, l := range lanes {
@@ -143,20 +145,20 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 			top = i*h + body.H()%len(lanes)
 		}
 		if unit == shareOfTime && h > 1 { // on or off needs little height, but a gap
-			low := min(h-1, 2)
+			low := min(h-1, 4)
 			top, h = top+h-low, low
 		}
 		rows := body.Sub(0, top, body.W(), h)
 		rows.Sub(left-1, 0, 1, h).Fill('│', chart.Fg(themes.Border))
 		rows.Right(left-1, h-1, chart.Truncate(l.label, left-1), chart.Fg(l.role))
 		rows.Right(rows.W(), h-1, l.total, chart.Fg(themes.Text).Bold())
-		if scale := v.strip(field.Sub(0, top, field.W(), h), axis, l); h > 1 && scale != "" {
-			rows.Right(left, 0, fitting(left, scale+"┐"), chart.Fg(themes.Dim))
+		if scale := v.strip(field.Sub(0, top, field.W(), h), axis, l); h > 1 && scale > 0 {
+			rows.Right(left, 0, fitting(left, setting.KindNumber.Format(scale)+"┐", thousands(scale)+"┐"), chart.Fg(themes.Dim))
 		}
 	}
 	v.markEdits(field, axis, func(x, y int) bool {
 		r, s := field.At(x, y)
-		return r == ' ' || s.Fg == themes.Faint
+		return r == ' ' || s.Fg == themes.Faint && (r == '·' || r == '▁')
 	})
 	if empty != "" {
 		field.Centre((field.H()-1)/2, " "+fitting(field.W()-2, empty, "none so far", "none")+" ", chart.Fg(themes.Dim))
@@ -164,46 +166,4 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 	v.labelEdits(field, axis)
 	v.markCursor(field, axis)
 	axis.Draw(under(field, labels))
-}
-
-// strip draws one lane, and returns the value of its full height.
-func (v *view) strip(a chart.Area, axis chart.XAxis, l lane) string {
-	if l.unrecorded {
-		a.Text(1, a.H()-1, fitting(a.W()-1, "history not recorded", "…"), chart.Fg(themes.Faint))
-		return ""
-	}
-	points := v.resample(l.series, axis, a.W())
-	values := make([]float64, len(points))
-	scale, top := 100.0, 100.0
-	if l.series != nil && l.series.Shape == fabric.Tally {
-		step := (v.To - v.From).Seconds() / float64(len(l.series.Points))
-		scale, top = axis.Unit.Size/step, 0
-	}
-	peak := 0.0
-	for x, p := range points {
-		if math.IsNaN(p.Mean) {
-			a.Set(x, a.H()-1, '·', chart.Fg(themes.Faint))
-			continue
-		}
-		a.Set(x, a.H()-1, '▁', chart.Fg(themes.Faint))
-		if v.mono() || a.Look().ASCII() { // there the baseline would pass for a low column
-			a.Set(x, a.H()-1, '·', chart.Fg(themes.Faint))
-		}
-		values[x] = p.Mean * scale
-		if top == 0 {
-			// The newest column covers less time than the others. Counting it as
-			// whole keeps one early event from setting the scale.
-			width := (axis.To - axis.From) / float64(len(points))
-			values[x] *= min((v.To.Seconds()-axis.From)/width-float64(x), 1)
-		}
-		peak = max(peak, values[x])
-	}
-	if peak == 0 {
-		return ""
-	}
-	if top == 0 {
-		top = chart.RoundUp(peak, 1, 2, 3, 4, 5, 6, 8)
-	}
-	a.Spark(values, top, l.role)
-	return setting.KindNumber.Format(top)
 }

@@ -71,13 +71,13 @@ func (v *view) phaseOf(a, b *fabric.FlowState) phase {
 	signal := "rate"
 	p.now = [2]float64{float64(a.Rate), float64(b.Rate)}
 	switch {
-	case !paced(a) && !paced(b):
+	case !v.paced(a) && !v.paced(b):
 		p.kind, p.what, signal = setting.KindSize, "windows", "window"
 		p.now = [2]float64{float64(a.Window), float64(b.Window)}
 		if a.BaseRTT > b.BaseRTT*21/20 || b.BaseRTT > a.BaseRTT*21/20 {
 			p.fair = "equal windows"
 		}
-	case paced(a) && paced(b) && len(a.Vars) > 0 && len(b.Vars) > 0:
+	case v.paced(a) && v.paced(b) && len(a.Vars) > 0 && len(b.Vars) > 0:
 		p.what, signal = "allowed rates", "rate_limit"
 		p.now = [2]float64{float64(a.RateLimit), float64(b.RateLimit)}
 	}

@@ -28,7 +28,7 @@ func TestTheProfileShowsWhatTheProgramDid(t *testing.T) {
 		"protocols": {"mini 3", "eager 0", "rendezvous 1"},
 		"waits":     {"rank 0 1 ms"},
 	} {
-		text := strings.Join(strings.FieldsFunc(draw(t, name, 80, 10, f, Options{}).text, oneOf(" ▆▏░")), " ")
+		text := strings.Join(strings.FieldsFunc(draw(t, name, 80, 10, f, Options{}).text, oneOf(" █▉▊▋▌▍▎▏░")), " ")
 		for _, row := range rows {
 			if !strings.Contains(text, row) {
 				t.Errorf("%s lacks %q: %s", name, row, text)

@@ -35,7 +35,7 @@ func sheetHeight(rows int) int { return min(max(rows, 4), 12) + 3 }
 
 // sheet draws a panel that holds a sheet.
 func (v *view) sheet(title string, s sheet) {
-	const shortestBar, gap = 7, 2
+	const shortestBar, gap = 8, 2
 	body := v.box(title, "").Inset(1, 0)
 	head, body := body.SplitY(1)
 	if hidden := len(s.rows) - body.H(); hidden > 0 {
@@ -69,7 +69,12 @@ func (v *view) sheet(title string, s sheet) {
 	}
 	head.Text(0, 0, s.heads[0], chart.Fg(themes.Dim))
 	figures(head, s.heads[1:], chart.Fg(themes.Dim), chart.Fg(themes.Dim))
-	for y, row := range s.rows {
+	pitch := 1
+	if 2*len(s.rows) <= body.H() {
+		pitch = 2
+	}
+	for i, row := range s.rows {
+		y := i * pitch
 		body.Text(0, y, chart.Truncate(row.label, left-1), chart.Style{})
 		v.drawBar(body.Sub(left, y, bar, 1), row, longest)
 		figures(body.Row(y), row.figures, chart.Style{}.Bold(), chart.Style{})
@@ -81,24 +86,31 @@ func (v *view) sheet(title string, s sheet) {
 	v.footer().Legend(s.notes)
 }
 
-// barGlyph leaves a gap between one row's bar and the next.
-const barGlyph = '▆'
-
 func (v *view) fade(role themes.Role) (rune, chart.Style) {
 	if v.plain() {
 		return '░', chart.Fg(role)
 	}
-	return barGlyph, chart.Fg(role).Soft()
+	return '█', chart.Fg(role).Soft()
 }
 
 func (v *view) drawBar(a chart.Area, row sheetRow, longest float64) {
 	if !(row.length > 0) || a.W() == 0 {
 		return
 	}
-	cells := func(length float64) int { return int(math.Round(length / longest * float64(a.W()))) }
-	a.Set(0, 0, '▏', chart.Fg(row.role))
-	a.Sub(0, 0, cells(row.length), 1).Fill(v.fade(row.role))
-	a.Sub(0, 0, cells(row.length-row.faded), 1).Fill(barGlyph, chart.Fg(row.role))
+	a.BarOver(0, 0, a.W(), row.length/longest, row.role)
+	if row.faded == 0 {
+		return
+	}
+	cells := row.length / longest * float64(a.W())
+	firm := int(math.Round(cells * (1 - row.faded/row.length)))
+	if row.faded < row.length/2 && float64(firm+1) > cells { // less than a cell is left, and most of it is not faded
+		return
+	}
+	glyph, style := v.fade(row.role)
+	rest := a.Sub(firm, 0, int(math.Ceil(cells))-firm, 1)
+	if rest.Restyle(func(chart.Style) chart.Style { return style }); v.plain() {
+		rest.Sub(0, 0, int(math.Round(cells))-firm, 1).Fill(glyph, style)
+	}
 }
 
 // stack fills columns with work from the bottom, up to a share of their height,
@@ -109,9 +121,9 @@ func (v *view) stack(columns chart.Area, work float64, above themes.Role) {
 		switch row := columns.Row(y); {
 		case v.plain() && eighths < 4:
 			row.Fill('░', chart.Fg(above))
-		case v.plain(), eighths >= 8 && y > 0:
+		case v.plain(), eighths >= 8 && (y > 0 || work < 0.995):
 			row.Fill('█', workStyle())
-		case eighths >= 8: // a gap parts it from the strip above
+		case eighths >= 8: // a gap parts unbroken work from the strip above
 			row.Fill('▇', workStyle())
 		case eighths > 0:
 			row.Fill('▁'+rune(eighths-1), chart.Style{Fg: workRole, Bg: above, Attr: chart.Soft})

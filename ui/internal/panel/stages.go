@@ -41,14 +41,10 @@ func drawStages(v *view) {
 		others = others[1:]
 	}
 	if v.short() { // the bottom border holds the time axis
-		var now []chart.Key
-		if i := slices.IndexFunc(stages, func(k chart.Key) bool { return k.Label == f.Stage }); i >= 0 {
-			now = stages[i : i+1]
-		}
-		v.legend(slices.Concat(now, varKeys(others), keys))
+		v.legend(slices.Concat(stages, varKeys(f, others), keys))
 		return
 	}
-	v.header().Legend(append(keys, varKeys(others)...))
+	v.header().Legend(append(keys, varKeys(f, others)...))
 	v.footer().Legend(stages)
 }
 
@@ -60,7 +56,7 @@ func (v *view) stageChart(f *fabric.FlowState) (timeChart, []fabric.VarState) {
 	if f.FairShare < f.LineRate {
 		c.levels = append(c.levels, level{label: "fair share", value: float64(f.FairShare), since: v.sharedSince()})
 	}
-	if !paced(f) {
+	if !v.paced(f) {
 		c.kind, signal, label = setting.KindSize, "window", "window"
 		c.levels = []level{{label: "BDP", value: float64(f.BDP)}}
 	}
@@ -77,12 +73,12 @@ func (v *view) stageChart(f *fabric.FlowState) (timeChart, []fabric.VarState) {
 }
 
 // paced reports whether a flow is steered by its rate more than by its window.
-func paced(f *fabric.FlowState) bool {
-	return f.Window == 0 || slices.ContainsFunc(f.Vars, func(x fabric.VarState) bool { return x.Kind == setting.KindRate })
+func (v *view) paced(f *fabric.FlowState) bool {
+	return !windowed(v.Frame, f) || slices.ContainsFunc(f.Vars, func(x fabric.VarState) bool { return x.Kind == setting.KindRate })
 }
 
-// stageStrip draws a flow's stages along a row and names them on the curve
-// above. It returns their legend.
+// stageStrip draws a flow's stages along a row. Those whose names do not fit
+// there are named on the curve above, and those left in the legend that it returns.
 func (v *view) stageStrip(axes *chart.Axes, row chart.Area, f *fabric.FlowState) []chart.Key {
 	column := func(at engine.Time) int { return axes.X.Cell(at.Seconds(), row.W()) }
 	var stages []fabric.Stage
@@ -118,13 +114,15 @@ func (v *view) stageStrip(axes *chart.Axes, row chart.Area, f *fabric.FlowState)
 	}
 	// Each stage opens with its name, if that fits. Of those that share a cell
 	// the first keeps it, since that is often the one that matters: the cut.
-	free := 0
+	free, named := 0, map[string]bool{}
+	var unnamed []fabric.Stage
 	for i, s := range stages {
 		x, end := max(column(s.At), free), row.W()
 		if i+1 < len(stages) {
 			end = column(stages[i+1].At) - 1
 		}
 		if x > max(column(s.Last), column(s.At)+1) {
+			unnamed = append(unnamed, s)
 			continue
 		}
 		if i > 0 && x == free && end-x > chart.Width(s.Label) {
@@ -132,15 +130,18 @@ func (v *view) stageStrip(axes *chart.Axes, row chart.Area, f *fabric.FlowState)
 		}
 		text := cmp.Or(fitting(end-x, s.Label), mark(s.Label))
 		free = row.Text(x, 0, text, chart.Fg(roles[s.Label]).Bold())
+		if named[s.Label] = named[s.Label] || text == s.Label; text != s.Label {
+			unnamed = append(unnamed, s)
+		}
 	}
-	if crowded {
-		stages = stages[len(stages)-1:]
+	if !crowded {
+		v.labelStages(axes, f, slices.DeleteFunc(unnamed, func(s fabric.Stage) bool { return named[s.Label] }), roles, named)
 	}
-	v.labelStages(axes, f, stages, roles)
-
-	keys := make([]chart.Key, len(labels))
-	for i, label := range labels {
-		keys[i] = chart.Key{Sample: mark(label), Style: chart.Fg(roles[label]).Bold(), Label: label}
+	var keys []chart.Key
+	for _, label := range labels {
+		if !named[label] {
+			keys = append(keys, chart.Key{Sample: mark(label), Style: chart.Fg(roles[label]).Bold(), Label: label})
+		}
 	}
 	return keys
 }
@@ -164,10 +165,10 @@ func stageRoles(labels []string) map[string]themes.Role {
 	return roles
 }
 
-// labelStages names the latest stages beside the curve, where they began.
-func (v *view) labelStages(axes *chart.Axes, f *fabric.FlowState, stages []fabric.Stage, roles map[string]themes.Role) {
+// labelStages names the latest stages beside the curve, where they began, and notes in done which it could.
+func (v *view) labelStages(axes *chart.Axes, f *fabric.FlowState, stages []fabric.Stage, roles map[string]themes.Role, done map[string]bool) {
 	signal := "window"
-	if paced(f) {
+	if v.paced(f) {
 		signal = "rate_limit"
 	}
 	points := v.resample(v.flowSeries(f.Index, signal), axes.X, axes.Field.W())
@@ -182,7 +183,7 @@ func (v *view) labelStages(axes *chart.Axes, f *fabric.FlowState, stages []fabri
 		style := chart.Fg(roles[s.Label])
 		if axes.Label("↑"+s.Label, style, [2]int{x, low + 1}, [2]int{x, low + 2}) ||
 			axes.Label("↓"+s.Label, style, [2]int{x, high - 1}, [2]int{x, high - 2}, [2]int{x, high - 3}) {
-			named[s.Label] = x
+			named[s.Label], done[s.Label] = x, true
 		}
 	}
 }

@@ -177,6 +177,12 @@ func (v *view) plot(a chart.Area, c *timeChart) *chart.Axes {
 		})
 	}
 	axes.Canvas.Flush()
+	for i, l := range c.lines { // one dot would be missed
+		if last := lastPoint(drawn[i]); last >= 0 && l.series.Shape == fabric.Samples && lastPoint(drawn[i][:max(last-1, 0)]) < 0 {
+			_, y := axes.Cell(0, drawn[i][last].Mean)
+			axes.Field.Set(last/chart.DotsX, y, '●', chart.Fg(l.role))
+		}
+	}
 	v.markEdits(axes.Field, axes.X, func(x, y int) bool { return axes.Free(x, y, 1) })
 	v.labelEdits(axes.Field, axes.X)
 	labelLevels(axes, c)
@@ -193,7 +199,8 @@ func (v *view) plot(a chart.Area, c *timeChart) *chart.Axes {
 func (v *view) labelEdits(field chart.Area, axis chart.XAxis) {
 	free := field.W() + 1 // labels do not reach past the next edit's
 	last := ""
-	for _, edit := range slices.Backward(v.marks()) {
+	marks := v.marks()
+	for i, edit := range slices.Backward(marks) {
 		x := axis.Cell(edit.At.Seconds(), field.W())
 		here := fmt.Sprint(x, " ", edit.Label)
 		if x < 0 || x >= field.W() || here == last { // a knob turned twice is named once
@@ -201,6 +208,12 @@ func (v *view) labelEdits(field chart.Area, axis chart.XAxis) {
 		}
 		last = here
 		label := chart.Truncate(edit.Label, 14)
+		// A setting that changes again is told by its value.
+		if _, value, _ := strings.Cut(edit.Text, " = "); value != "" && !strings.Contains(value, " = ") && i > 0 && marks[i-1].Label == edit.Label {
+			if before := axis.Cell(marks[i-1].At.Seconds(), field.W()); before >= 0 && x-before > 1 {
+				label = chart.Truncate("→"+value, 14)
+			}
+		}
 		w := chart.Width(label)
 		if x++; x+w >= free {
 			x -= w + 1

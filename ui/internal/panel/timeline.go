@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/themes"
@@ -30,17 +31,17 @@ type spell struct {
 	function  string
 }
 
-// spells fits a rank's steps to n cells of an axis.
-func (v *view) spells(steps []fabric.TimelineStep, axis chart.XAxis, n int) []spell {
-	spells := make([]spell, n)
-	step := (v.To - v.From).Seconds() / float64(len(steps))
+// spells fits a rank's steps, which run from one time to another, to n cells of an axis.
+func spells(steps []fabric.TimelineStep, start, end engine.Time, axis chart.XAxis, n int) []spell {
+	all := make([]spell, n)
+	step := (end - start).Seconds() / float64(len(steps))
 	// edge returns where a cell begins, in steps.
 	edge := func(x int) float64 {
-		return min(max((axis.From+(axis.To-axis.From)*float64(x)/float64(n)-v.From.Seconds())/step, 0), float64(len(steps)))
+		return min(max((axis.From+(axis.To-axis.From)*float64(x)/float64(n)-start.Seconds())/step, 0), float64(len(steps)))
 	}
 	times := map[string]float64{}
-	for x := range spells {
-		s, from, to := &spells[x], edge(x), edge(x+1)
+	for x := range all {
+		s, from, to := &all[x], edge(x), edge(x+1)
 		clear(times)
 		for i := int(from); float64(i) < to; i++ {
 			weight := (min(to, float64(i+1)) - max(from, float64(i))) / (to - from)
@@ -50,7 +51,7 @@ func (v *view) spells(steps []fabric.TimelineStep, axis chart.XAxis, n int) []sp
 			}
 		}
 	}
-	return spells
+	return all
 }
 
 // shownTimelines picks at most n timelines: those of the rank in focus and of the
@@ -114,9 +115,10 @@ func drawTimeline(v *view, _ *fabric.JobReport) {
 			style = style.Bold()
 		}
 		row.Right(left-1, y, v.timelineLabel(t), style)
-		spells := v.spells(t.Steps, axis, field.W())
-		v.drawSpells(row.Sub(left, 0, field.W(), row.H()), spells)
-		for _, s := range spells {
+		v.drawEarlierSpells(field.Sub(0, i*pitch+pitch-1, field.W(), 1), t, axis)
+		now := spells(t.Steps, v.From, v.To, axis, field.W())
+		v.drawSpells(row.Sub(left, 0, field.W(), row.H()), now)
+		for _, s := range now {
 			times[""] += s.work
 			times[s.function] += s.mpi
 		}
@@ -128,6 +130,9 @@ func drawTimeline(v *view, _ *fabric.JobReport) {
 	v.markCursor(field, axis)
 	axis.Draw(under(field, labels))
 	keys := v.timelineKeys(times)
+	if v.Earlier != nil && v.Earlier.Timelines != nil {
+		keys = append(keys, chart.Key{Sample: string(earlierSpell), Style: chart.Fg(themes.Dim), Label: v.earlierKey().Label})
+	}
 	if len(shown) < ranks {
 		keys = append(keys, note(fmt.Sprintf("%d of %s", len(shown), setting.Plural(int64(ranks), "rank"))))
 	}
@@ -145,8 +150,34 @@ func (v *view) timelineLabel(t fabric.Timeline) string {
 	return strconv.Itoa(t.Rank)
 }
 
+const (
+	// little is a share of a cell that is too small to draw.
+	little       = 1.0 / 16
+	earlierSpell = '╌'
+)
+
+// drawEarlierSpells draws the same rank of the earlier run as a thin line. It
+// goes under the rank's strip or, where strips touch, behind it.
+func (v *view) drawEarlierSpells(row chart.Area, of fabric.Timeline, axis chart.XAxis) {
+	if v.Earlier == nil {
+		return
+	}
+	i := slices.IndexFunc(v.Earlier.Timelines, func(t fabric.Timeline) bool { return t.Job == of.Job && t.Rank == of.Rank })
+	if i < 0 {
+		return
+	}
+	for x, s := range spells(v.Earlier.Timelines[i].Steps, v.Earlier.From, v.Earlier.To, axis, row.W()) {
+		switch {
+		case s.work+s.mpi < little || x < axis.Cell(v.Parted.Seconds(), row.W()):
+		case s.work >= s.mpi:
+			row.Set(x, 0, earlierSpell, workStyle())
+		default:
+			row.Set(x, 0, earlierSpell, chart.Fg(functionRole(s.function)))
+		}
+	}
+}
+
 func (v *view) drawSpells(strip chart.Area, spells []spell) {
-	const little = 1.0 / 16
 	stretch := 0 // the cells so far that one function has filled
 	for x, s := range spells {
 		cell, work := strip.Sub(x, 0, 1, strip.H()), s.work/(s.work+s.mpi)

@@ -224,13 +224,14 @@ func drawMatrix(v *view, j *fabric.JobReport) {
 			}
 		}
 	}
-	for i, free := 0, 0; i < n; i++ {
+	every := (len(strconv.Itoa(j.RankCount-1)) + wide) / wide // of the columns is labelled
+	for i := range n {
 		label := strconv.Itoa(i * group)
 		if i*tall%halves == 0 {
 			body.Right(left-1, 1+i*tall/halves, label, chart.Fg(themes.Dim))
 		}
-		if i*wide >= free && i*wide+len(label) <= field.W() {
-			free = body.Text(left+i*wide, 0, label, chart.Fg(themes.Dim)) - left + 1
+		if i%every == 0 && i*wide+len(label) <= field.W() {
+			body.Text(left+i*wide, 0, label, chart.Fg(themes.Dim))
 		}
 	}
 	_, legend := body.SplitX(left + field.W() + 2)

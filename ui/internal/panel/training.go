@@ -103,9 +103,13 @@ func drawEnds(v *view) {
 		if e.RetryTimer > 0 {
 			credits, timer = numeral.Count(e.FrameCredits)+" / "+credits, e.RetryTimer.String()
 		}
-		columns[i] = []string{e.Name, polarity, e.Lanes + " " + e.LaneMap, credits, exactBytes(e.Buffer), timer}
+		lanes := e.Lanes
+		if strings.Contains(e.LaneMap, ",") { // one lane has no order
+			lanes += " " + e.LaneMap
+		}
+		columns[i] = []string{e.Name, polarity, lanes, credits, exactBytes(e.Buffer), timer}
 	}
-	const left = 9
+	const left = 10
 	width := min((a.W()-left)/2, 20)
 	for row, name := range []string{"", "polarity", "lanes", "grants", "buffer", "timer"} {
 		a.Text(0, row, name, chart.Fg(themes.Dim))

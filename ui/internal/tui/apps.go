@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -40,7 +39,7 @@ func appsPages() []appsPage {
 	return []appsPage{
 		{"Time", (*appsView).drawTime},
 		{"Ranks", func(v *appsView, c canvas) { v.table.draw(c) }},
-		{"Traffic", grid("messages", "matrix", "packets", "protocols")},
+		{"Traffic", grid("messages", "protocols", "matrix", "packets")},
 		{"Hosts", grid("cpu", "energy", "pool", "memory", "jobs", "ranks")},
 	}
 }
@@ -233,11 +232,8 @@ func (v *appsView) drawGrid(c canvas, names []string) {
 		}
 	}
 	rows := min((len(panels)+1)/columns, max(c.H()/(roomyHeight-1), 1))
-	for y, row := range slices.Collect(slices.Chunk(panels, columns))[:rows] {
-		top, bottom := y*c.H()/rows, (y+1)*c.H()/rows
-		for x, p := range row {
-			left, right := x*c.W()/len(row), (x+1)*c.W()/len(row)
-			v.session.drawPanel(c.sub(left, top, right-left, bottom-top), p, false)
-		}
+	f := v.session.snap.Frame
+	for _, t := range place(banded(panels, columns, f, c.W())[:rows], f, c.W(), c.H()) {
+		v.session.drawPanel(c.sub(t.x, t.y, t.w, t.h), t.panel, false)
 	}
 }

@@ -51,6 +51,16 @@ func (c canvas) caption(y int, text string, role themes.Role) {
 // highlight marks a row as the selected one.
 func (c canvas) highlight() { c.Fill(' ', chart.Style{Bg: themes.Selection}) }
 
+// fade pushes what has been drawn into the background.
+func (c canvas) fade() {
+	c.Restyle(func(s chart.Style) chart.Style {
+		if s.Bg != themes.Surface && s.Bg != themes.Background && s.Bg != 0 {
+			s.Bg = themes.Surface
+		}
+		return chart.Style{Fg: themes.Faint, Bg: s.Bg}
+	})
+}
+
 // onClick calls f with the place of a click, counted from the canvas's corner.
 // What is drawn later lies on top.
 func (c canvas) onClick(f func(x, y int) tea.Cmd) {

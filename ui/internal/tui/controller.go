@@ -158,7 +158,11 @@ func (v *controllerView) drawEvents(frame canvas, calls []fabric.Call) {
 		frame.caption(frame.H()-1, state.Profile, themes.Dim)
 	}
 	if v.rows = c.H(); len(calls) == 0 {
-		c.Message("No event yet.", chart.Fg(themes.Dim))
+		text := "No event yet."
+		if state.Since > 0 {
+			text = s.keptFromNow("Events", text)
+		}
+		c.Message(text, chart.Fg(themes.Dim))
 		return
 	}
 	cursor := len(calls) - 1 - v.back

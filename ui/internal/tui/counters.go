@@ -33,6 +33,11 @@ func (v *counterView) actions() []action {
 func (v *counterView) draw(frame canvas) {
 	const nameWidth, valueWidth = 24, 15
 	f, rows := v.session.snap.Frame, v.rows()
+	if height := len(rows) + 3; frame.H()-height >= tightHeight {
+		var below canvas
+		frame, below = frame.splitY(height)
+		v.session.drawCharts(below, f, "utilization", "drops", "pauses", "marks", "queue")
+	}
 	heading, c := frame.box("Counters, by their mlx5 names", v.session.focused() == mainPane).splitY(1)
 	frame.onScroll(func(by int) { v.scroll(by * wheelLines) })
 	v.lines = c.H()

@@ -267,15 +267,19 @@ func (m *courseMap) drawAbout(frame canvas, step *labs.Step) {
 	p := page{markdown: m.markdown, width: c.W(), marks: map[mark]int{}}
 	p.add(p.prose(step.Lab.Summary)...)
 	p.section("", themes.Accent, chart.Truncate(fmt.Sprintf("Step %d: %s", step.Number, step.Title), p.width), step.Scene())
-	if aims := step.Lab.Aims; len(aims) > 0 && c.H()-len(p.lines) > 2+2*len(aims) && c.W() > 60 {
-		p.section("", themes.Accent, "After this lab you can", "- "+strings.Join(aims, "\n- "))
+	ifItFits := func(title, text string) {
+		n := len(p.lines)
+		if p.section("", themes.Accent, title, text); len(p.lines) > c.H() {
+			p.lines = p.lines[:n]
+		}
 	}
-	if c.H()-len(p.lines) > 6 && c.W() > 60 {
-		p.section("", themes.Accent, "How a step goes", "1. **Predict** what the network will do.\n"+
-			"2. **Watch** it run, in slow motion.\n"+
-			"3. **Change** a number in the step's file and save, or turn a knob.\n"+
-			"4. **Understand**: when the goals are met, the step says why.")
+	if aims := step.Lab.Aims; len(aims) > 0 {
+		ifItFits("After this lab you can", "- "+strings.Join(aims, "\n- "))
 	}
+	ifItFits("How a step goes", "1. **Predict** what the network will do.\n"+
+		"2. **Watch** it run, in slow motion.\n"+
+		"3. **Change** a number in the step's file and save, or turn a knob.\n"+
+		"4. **Understand**: when the goals are met, the step says why.")
 	for y, line := range p.lines {
 		c.ANSI(0, y, line)
 	}

@@ -48,6 +48,7 @@ func (d *dialog) actions() []action {
 
 func (d *dialog) draw(c canvas) {
 	c.onPress(func() { d.app.dialog = nil })
+	c.fade()
 	width, shortcuts, labels := 56, 0, 0
 	for _, choice := range d.choices {
 		if labels = max(labels, chart.Width(choice.label)); choice.shortcut != "" {

@@ -41,6 +41,20 @@ func newFlowTable(s *session) tab {
 		nodes := s.snap.Frame.Network.Nodes
 		return nodes[f.Src].Name + "→" + nodes[f.Dst].Name
 	}
+	// In a deadlock a flow's mean rate is of the time before.
+	stuck := func(f flow) bool { return s.snap.Frame.Stopped == fabric.Deadlock && f.Status == fabric.FlowRunning }
+	status := func(f flow) string {
+		if stuck(f) {
+			return "stuck"
+		}
+		return string(f.Status)
+	}
+	rate := func(f flow) engine.Rate {
+		if stuck(f) {
+			return 0
+		}
+		return f.Rate
+	}
 	return &tableView[flow]{
 		session: s,
 		title:   "Flows",
@@ -53,8 +67,8 @@ func newFlowTable(s *session) tab {
 		columns: []column[flow]{
 			{title: "Flow", width: 9, text: func(f flow) string { return f.Label }},
 			{title: "Path", width: 8, text: route},
-			{title: "Status", width: 8, text: func(f flow) string { return string(f.Status) }},
-			quantity("Rate", 9, false, func(f flow) engine.Rate { return f.Rate }),
+			{title: "Status", width: 8, text: status},
+			quantity("Rate", 9, false, rate),
 			quantity("Received", 9, false, func(f flow) engine.Bytes { return f.Delivered }),
 			quantity("RTT", 8, false, func(f flow) engine.Time { return f.RTT }),
 			quantity("FCT", 8, false, func(f flow) engine.Time { return f.FCT }),

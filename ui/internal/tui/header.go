@@ -182,7 +182,7 @@ func (s *session) advice() chart.Span {
 	case s.timeAdvice().Text != "":
 		return s.timeAdvice()
 	case s.snap.Frame != nil && s.snap.Achieved < 0.95:
-		return span(themes.Warn, fmt.Sprintf("The model is running at %sx of the asked speed. Every packet is still simulated.", share(s.snap.Achieved)))
+		return span(themes.Warn, fmt.Sprintf("Running at %sx of the asked speed. Every packet is still simulated.", share(s.snap.Achieved)))
 	case s.lesson != nil:
 		return s.lesson.advice()
 	case s.excursion != nil && !s.knobs.browsed:
@@ -222,6 +222,9 @@ func share(x float64) string {
 
 func whyStopped(f *fabric.Frame) string {
 	done := fmt.Sprintf("%d of %s finished.", f.Finished, setting.Plural(f.FlowCount, "flow"))
+	if f.Stopped == fabric.Duration && f.Finished == 0 && len(f.Flows) == f.FlowCount && !slices.ContainsFunc(f.Flows, func(flow fabric.FlowState) bool { return flow.Size > 0 }) {
+		done = engine.Bytes(f.Totals.DeliveredBytes).String() + " delivered." // none was meant to finish
+	}
 	if onlyJobs(f) {
 		done = jobsDone(f)
 	} else if hasJobs(f) {
@@ -237,7 +240,7 @@ func whyStopped(f *fabric.Frame) string {
 		return "The scenario's duration is up: " + done
 	case fabric.Deadlock:
 		if f.CreditDeadlock {
-			return "credit deadlock: " + done
+			return "Credit deadlock: " + done
 		}
 		return "PFC deadlock: " + done
 	case fabric.Overloaded:

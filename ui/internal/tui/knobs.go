@@ -216,7 +216,12 @@ func (k *knobs) drawRow(row canvas, i, labels, values int, locked bool) {
 	} else if current {
 		arrows = chart.Fg(themes.Accent).Bold()
 	}
-	row.Text(0, 0, k.label(i, labels), label)
+	name := k.label(i, labels)
+	section := 0 // of a key, the last part matters most
+	if strings.HasSuffix(n.Key, n.Label) {
+		section = strings.LastIndex(name, ".") + 1
+	}
+	row.Spans(0, 0, span(themes.Dim, name[:section]), chart.Span{Text: name[section:], Style: label})
 	if n.unsaved {
 		row.Set(labels, 0, '*', chart.Fg(themes.Warn))
 	}

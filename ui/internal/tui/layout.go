@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/ui/internal/panel"
 )
@@ -35,6 +37,11 @@ func wide(p panel.Panel) bool {
 	return p.Name == "topology" || p.Name == "switch" || p.Name == "eye" || p.Name == "timeline"
 }
 
+// compact reports whether a panel is a list, which has no use for more than its preferred height.
+func compact(p panel.Panel) bool {
+	return slices.Contains([]string{"functions", "rank", "waits", "messages", "protocols", "heat", "channels", "training", "ends"}, p.Name)
+}
+
 // readable returns the height below which a band is not squeezed, where others
 // go down to least.
 func (b band) readable(least int) int {
@@ -60,10 +67,19 @@ func arrange(panels []panel.Panel, needed int, f *fabric.Frame, w, h int) []tile
 		}
 		bands = more
 	}
+	return place(bands, f, w, h)
+}
+
+// place fills a page with bands.
+func place(bands []band, f *fabric.Frame, w, h int) []tile {
 	stretch(bands, h)
 	var tiles []tile
-	y := 0
+	var stacked []band
 	for _, b := range bands {
+		stacked = append(stacked, b.stacked(f, w)...)
+	}
+	y := 0
+	for _, b := range stacked {
 		for i, p := range b.panels {
 			left, right := i*w/len(b.panels), (i+1)*w/len(b.panels)
 			tiles = append(tiles, tile{p, left, y, right - left, b.height})
@@ -71,6 +87,18 @@ func arrange(panels []panel.Panel, needed int, f *fabric.Frame, w, h int) []tile
 		y += b.height
 	}
 	return tiles
+}
+
+// stacked gives a list a row of its own, if it would leave so much of the band
+// empty that its neighbours can do with that.
+func (b band) stacked(f *fabric.Frame, w int) []band {
+	for i, p := range b.panels {
+		if own := p.Preferred(f, w).H; len(b.panels) > 1 && compact(p) && b.height-own >= roomyHeight {
+			rest := band{panels: slices.Delete(slices.Clone(b.panels), i, i+1), height: b.height - own}.stacked(f, w)
+			return slices.Insert(rest, min(i, 1)*len(rest), band{panels: []panel.Panel{p}, height: own})
+		}
+	}
+	return []band{b}
 }
 
 // banded puts each panel in the first band that has room.
@@ -120,10 +148,10 @@ func stretch(bands []band, h int) {
 }
 
 // rank is lower the better a band's claim to another row. The shortest come
-// first until all can be read. Then a drawing gets what it wants, up to half
-// the page, and what is left goes to the charts, which can use any height.
+// first until all can be read. Then drawings and lists get what they want, up
+// to half the page, and what is left goes to the charts, which can use any height.
 func (b band) rank(page int) int {
-	drawing := wide(b.panels[0])
+	drawing := wide(b.panels[0]) || !slices.ContainsFunc(b.panels, func(p panel.Panel) bool { return !compact(p) })
 	switch {
 	case b.height < b.readable(tightHeight):
 		return min(b.height, tightHeight-1)

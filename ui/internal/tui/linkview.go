@@ -22,7 +22,7 @@ func linkBenches() [][]string {
 	return [][]string{
 		{"ber", "replays", "credits", "stalls", "rate", "channels"},
 		{"eye", "pulse", "bathtub"},
-		{"analyser", "training", "frames", "ends"},
+		{"analyser", "frames", "training", "ends"},
 		{"bert", "adaptation", "channel"},
 	}
 }

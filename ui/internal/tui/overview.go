@@ -21,6 +21,8 @@ type overview struct {
 	chosenHere bool
 	panels     []panel.Panel
 	layout     int // of the snapshot that panels was made for
+	// guessed is true if that had no frame.
+	guessed bool
 
 	stage    stage
 	selected panel.Panel
@@ -55,6 +57,8 @@ func (o *overview) survey(snap live.Snapshot) {
 	if snap.Layout != o.layout {
 		had, o.layout = nil, snap.Layout
 	}
+	guessed := o.guessed
+	o.guessed = snap.Frame == nil
 	switch f := snap.Frame; {
 	case !o.chosenHere:
 	case len(o.session.cue().Panels) > 0:
@@ -97,7 +101,7 @@ func (o *overview) survey(snap live.Snapshot) {
 		}
 	}
 	for _, p := range append(trouble, panel.All()...) {
-		if indexOf(o.panels, p.Name) < 0 && (len(o.panels) == 0 || indexOf(had, p.Name) >= 0 || p.Relevant(snap.Frame)) {
+		if indexOf(o.panels, p.Name) < 0 && (len(o.panels) == 0 || !guessed && indexOf(had, p.Name) >= 0 || p.Relevant(snap.Frame)) {
 			o.panels = append(o.panels, p)
 		}
 	}

@@ -106,15 +106,21 @@ func (v *packetView) draw(c canvas) {
 }
 
 func (v *packetView) whyEmpty() string {
-	switch s := v.session; {
-	case v.sniffed().Count > 0:
+	if v.sniffed().Count > 0 {
 		return "Only data and ACKs have crossed this link."
-	case s.ended():
-		return "Packets are kept only while this view is open. Press r to run again."
-	case s.snap.Paused:
-		return "Packets are kept from now on. Press . to step, or space to resume."
 	}
-	return "No packet has crossed this link since this view was opened."
+	return v.session.keptFromNow("Packets", "No packet has crossed this link since this view was opened.")
+}
+
+// keptFromNow says how to fill a view that collects things only once it is open.
+func (s *session) keptFromNow(things, running string) string {
+	switch {
+	case s.ended():
+		return things + " are kept only once this view is open. Press r to run again."
+	case s.snap.Paused && !s.predicting():
+		return things + " are kept from now on. Press . to step, or space to resume."
+	}
+	return running
 }
 
 func drawPacketRow(c canvas, style chart.Style, at, path, length, summary string) {

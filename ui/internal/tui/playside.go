@@ -30,34 +30,58 @@ func (s *session) drawPlaySide(c canvas) canvas {
 			drawTotals(frame.box("Totals", false), rows)
 		}
 	}
-	if spare := side.H() - len(s.knobs.list) - 2 - aboutHeight; spare >= fewestEvents+2 && s.snap.Frame != nil {
-		var frame canvas
-		side, frame = side.splitY(side.H() - spare)
-		drawLatest(frame.box("Latest", false), s.snap.Frame.Log)
+	var about []string
+	if len(s.knobs.list) > 0 && s.app.height >= aboutFrom {
+		about = s.knobs.aboutLines(side.W() - 4)
 	}
-	if spare := side.H() - len(s.knobs.list) - 2; len(s.knobs.list) > 0 && s.app.height >= aboutFrom {
+	spare := side.H() - len(s.knobs.list) - 2
+	if latest := spare - max(len(about)+2, aboutHeight); latest >= fewestEvents+2 && s.snap.Frame != nil {
 		var frame canvas
-		side, frame = side.splitY(side.H() - max(spare, aboutHeight))
-		s.knobs.drawAbout(frame.box("About", false))
+		side, frame = side.splitY(side.H() - latest)
+		drawLatest(frame.box("Latest", false), s.snap.Frame.Log)
+		spare -= latest
+	}
+	if about != nil {
+		var frame canvas
+		side, frame = side.splitY(side.H() - max(spare, min(len(about)+2, side.H()/3), aboutHeight))
+		inside := frame.box("About", false)
+		for y, line := range about {
+			inside.ANSI(0, y, line)
+		}
+		if len(about) > inside.H() {
+			frame.caption(frame.H()-1, "…", themes.Dim)
+		}
 	}
 	s.knobs.draw(side, false)
 	return rest
 }
 
-func (k *knobs) drawAbout(c canvas) {
-	lines := wrap(paint(themes.Text, k.about()), c.W())
+func (k *knobs) aboutLines(width int) []string {
+	lines := wrap(paint(themes.Text, k.about()), width)
 	if takes := k.list[k.cursor].decl.Range(); takes != "" {
-		lines = append(lines, wrap(paint(themes.Dim, "It takes "+takes+"."), c.W())...)
+		lines = append(lines, wrap(paint(themes.Dim, "It takes "+takes+"."), width)...)
 	}
-	for y, line := range lines {
-		c.ANSI(0, y, line)
-	}
+	return lines
 }
 
+// drawLatest lists the newest events, and cuts them short only where room is.
 func drawLatest(c canvas, log []fabric.LogEntry) {
-	for y, e := range log[max(len(log)-c.H(), 0):] {
-		c.Right(7, y, e.At.String(), chart.Fg(logRole(e.Kind)))
-		c.Text(8, y, chart.Truncate(e.Text, c.W()-8), chart.Fg(themes.Dim))
+	const indent = 8
+	if len(log) == 0 {
+		c.Message("No marks, pauses, drops or edits so far.", chart.Fg(themes.Dim))
+	}
+	log = log[max(len(log)-c.H(), 0):]
+	spare, y := c.H()-len(log), 0
+	for _, e := range log {
+		c.Right(indent-1, y, e.At.String(), chart.Fg(logRole(e.Kind)))
+		lines := wrap(paint(themes.Dim, e.Text), c.W()-indent)
+		if len(lines)-1 > spare {
+			lines = []string{paint(themes.Dim, chart.Truncate(e.Text, c.W()-indent))}
+		}
+		for i, line := range lines {
+			c.ANSI(indent, y+i, line)
+		}
+		y, spare = y+len(lines), spare-len(lines)+1
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/fabriclab/fabriclab/themes"
-	"github.com/fabriclab/fabriclab/ui/internal/chart"
 )
 
 // sight is a part of the live view that the tour stops at.
@@ -95,14 +94,10 @@ func (t *tour) draw(c canvas) {
 	t.at = clamp(t.at, len(stops))
 	part := t.app.sights[stops[t.at]]
 	left, top := part.Origin()
-	for y := range c.H() {
-		for x := range c.W() {
-			r, _ := c.At(x, y)
-			if inside := x >= left && x < left+part.W() && y >= top && y < top+part.H(); !inside && r > 0 && chart.Width(string(r)) == 1 {
-				c.Set(x, y, r, chart.Fg(themes.Faint))
-			}
-		}
-	}
+	c.sub(0, 0, c.W(), top).fade()
+	c.sub(0, top+part.H(), c.W(), c.H()).fade()
+	c.sub(0, top, left, part.H()).fade()
+	c.sub(left+part.W(), top, c.W(), part.H()).fade()
 
 	// The note goes beside the part if there is room, and else above or below it.
 	const widest, narrowest = 52, 32

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fabriclab/fabriclab/engine"
@@ -58,11 +59,40 @@ func (v *whyView) draw(c canvas) {
 	if v.topic.kind == packetTopic {
 		title = "Hop by hop"
 	}
-	inside = rest.box(title, true)
-	if inside.W() != v.pager.Width {
-		v.pager.setLines(v.lines(inside.W()))
+	if width := rest.W() - 4; width != v.pager.Width {
+		v.pager.setLines(v.lines(width))
 	}
-	v.pager.draw(inside, rest)
+	if spare := rest.H() - v.pager.TotalLineCount() - 2; spare >= tightHeight {
+		if f, names := v.charts(); f != nil {
+			var below canvas
+			rest, below = rest.splitY(rest.H() - spare)
+			v.session.drawCharts(below, f, names...)
+		}
+	}
+	v.pager.draw(rest.box(title, true), rest)
+}
+
+// charts returns a frame that has the topic first, and the panels that show
+// it. The frame is nil if no history of the topic is at hand.
+func (v *whyView) charts() (*fabric.Frame, []string) {
+	f := *v.session.snap.Frame
+	switch index := v.topic.index; v.topic.kind {
+	case flowTopic:
+		i := slices.IndexFunc(f.Flows, func(flow fabric.FlowState) bool { return flow.Index == index })
+		if i < 0 || f.Find(fabric.Ref{Scope: fabric.ScopeFlow, Index: index, Name: "rate"}) == nil {
+			return nil, nil
+		}
+		f.Flows = f.Flows[i : i+1]
+		return &f, []string{"rate", "rtt", "pauses"}
+	case rankTopic:
+		return &f, []string{"timeline"}
+	case portTopic:
+		if f.Ports[0].Index != index {
+			return nil, nil
+		}
+	case packetTopic: // it was seen on the first port
+	}
+	return &f, []string{"queue", "utilization"}
 }
 
 func (v *whyView) drawProgress(c canvas) {
@@ -81,7 +111,8 @@ func drawPart(c canvas, part fabric.Part, span engine.Time) {
 	c.Text(0, 0, chart.Truncate(part.Name, name), text)
 	c.Right(length, 0, part.Time.String(), text)
 	c.Right(share, 0, explain.Share(part.Time, span), chart.Fg(themes.Dim))
-	c.Bar(share+2, 0, c.W()-share-2, explain.Fraction(part.Time, span), partRole(part.Name))
+	c.Sub(share+2, 0, c.W(), 1).Fill('·', chart.Fg(themes.Faint))
+	c.BarOver(share+2, 0, c.W()-share-2, explain.Fraction(part.Time, span), partRole(part.Name))
 }
 
 // lines gives the causes, the notes and the trips.
@@ -159,5 +190,7 @@ func waterfall(t fabric.Trip, hop, width int) string {
 		bar += paint(partRole(part.Name), strings.Repeat("█", cell(at+part.Time)-cell(at)))
 		at += part.Time
 	}
-	return bar + paint(themes.Good, strings.Repeat("━", max(cell(at+h.Sending+h.Propagation)-cell(at), 1)))
+	sending := cell(at+h.Sending) - cell(at)
+	wire := max(cell(at+h.Sending+h.Propagation)-cell(at), 1) - sending
+	return bar + paint(partRole("sending"), strings.Repeat("█", sending)) + paint(partRole("propagation"), strings.Repeat("━", wire))
 }
