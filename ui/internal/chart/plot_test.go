@@ -26,7 +26,7 @@ func TestBarsCountEighths(t *testing.T) {
 	expect(t, g, "░░░░", "▏░░░", "█▌░░", "████", "░░░░")
 }
 
-func TestSparkKeepsPeaks(t *testing.T) {
+func TestColumnsCountEighths(t *testing.T) {
 	g := grid(t, 4, 2)
 	for x, share := range []float64{math.NaN(), 0.001, 0.5, 0.75} {
 		g.Area().Column(x, share, themes.Queue)

@@ -49,7 +49,10 @@ func drawCredits(v *view) {
 	c := timeChart{title: "Credits in hand " + l.Name, kind: setting.KindCount, unit: chart.Unit{Name: y.CreditUnit}}
 	c.lines = []line{{role: themes.Good, series: withoutPeaks(v.portSeries(l.Port, "credits"))}}
 	c.levels = []level{{label: "granted", value: float64(y.Granted), since: v.since("credits", "buffer", "payload")}}
-	c.keys = []chart.Key{note("stalled " + v.stalledShare(l)), note(numeral.Count(y.Needed) + " fill the link")}
+	c.keys = []chart.Key{note("stalled " + v.stalledShare(l))}
+	if !v.InLab {
+		c.keys = append(c.keys, note(numeral.Count(y.Needed)+" fill the link"))
+	}
 	v.chart(c)
 }
 

@@ -34,6 +34,8 @@ type Options struct {
 	// RecentFrom is where that window begins, if it is later than the frame does.
 	RecentFrom engine.Time
 	Past
+	// InLab leaves out figures that a student is asked to work out.
+	InLab bool
 	// Readings is for the Instruments. It is nil until the lane in focus has
 	// been measured.
 	Readings *Readings

@@ -57,3 +57,13 @@ func BenchmarkProfileOf1536Ranks(b *testing.B) {
 		}
 	}
 }
+
+func TestShortBarsKeepTheirProportions(t *testing.T) {
+	g := chart.NewGrid(12, 2, look(t, "dark"))
+	v := &view{area: g.Area()}
+	v.drawBar(g.Area().Row(0), sheetRow{length: 6}, 96)
+	v.drawBar(g.Area().Row(1), sheetRow{length: 2}, 96)
+	if got := strings.Fields(g.Plain()); got[0] != "▊" || got[1] != "▎" {
+		t.Errorf("six and two eighths are %q", got)
+	}
+}

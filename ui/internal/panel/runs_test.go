@@ -217,3 +217,25 @@ func BenchmarkScreen(b *testing.B) {
 		b.ReportMetric(float64(len(g.Render())), "bytes/screen")
 	}
 }
+
+func TestAFinishedFlowKeepsItsWindowAndShowsNoValues(t *testing.T) {
+	s, err := scenario.Parse("test.toml", "topology = { kind = 'star', hosts = 2 }\ncc.algo = 'dctcp'\nflows = [{ from = 'h1', to = 'h0', size = '200KB' }]\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := frameOf(s, engine.Never, math.MaxInt)
+	draw(t, "window", 60, 12, f, Options{}).find(t, "Window")
+	draw(t, "controller", 60, 12, f, Options{}).find(t, "h1 finished")
+}
+
+func TestEachStageIsNamedOnce(t *testing.T) {
+	f := frameOf(example(t, "lecture-dcqcn"), engine.Millisecond, math.MaxInt)
+	for _, size := range []Size{{48, 14}, {80, 20}, {140, 36}} {
+		s := draw(t, "stages", size.W, size.H, f, Options{})
+		for _, stage := range f.Stages {
+			if n := strings.Count(s.text, stage.Label); stage.Flow == f.Flows[0].Index && stage.Label != "" && (n == 0 || n > 1 && size.W < 80) {
+				t.Fatalf("%q is written %d times in\n%s", stage.Label, n, s.text)
+			}
+		}
+	}
+}

@@ -51,3 +51,13 @@ func TestAStuckJobSaysWhoWaitsForWhom(t *testing.T) {
 	d := playToTheEnd(t, twoHosts+"[mpi]\nprogram = '''\nall send +1 64KiB\nall recv -1 64KiB\n'''\n")
 	d.sees("MPI deadlock", "rank 0 waits in MPI_Send for rank 1", "0 → 1 → 0")
 }
+
+func TestJobsAloneGetNoEmptyPanel(t *testing.T) {
+	a, err := newPlayApp("phase", nil, Options{Paused: true})
+	d := drive(t, a, err)
+	d.resize(140, 50)
+	d.sees("Timeline", "Latest", "No marks, pauses")
+	if indexOf(d.app.session.overview.panels, "rate") >= 0 {
+		t.Error("the rates of flows are offered, and there are none")
+	}
+}

@@ -109,6 +109,7 @@ func TestRandomUse(t *testing.T) {
 			d.readsInASCII()
 			d.resize(140, 40)
 			d.readsInASCII()
+			d.keepsNamesAsText()
 			d.meddle(v.name)
 		})
 	}

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -74,4 +75,25 @@ func TestAForkCanBeZoomed(t *testing.T) {
 	d.until("both to run", func() bool { return d.app.session.snap.Cursor > forked })
 	d.sees("Queue s0:h0")
 	d.lacks("Differences")
+}
+
+func TestARewindFarIntoARunShowsProgress(t *testing.T) {
+	d, _ := play(t, strings.Replace(incast, `size = "2MB"`, "", 1))
+	s, progress := d.app.session, regexp.MustCompile(`Replaying, (\d\d?)%\. Esc cancels\.`)
+	// How far it must be depends on the machine.
+	for far := 16 * engine.Millisecond; ; far += far / 2 {
+		s.runner.Seek(far)
+		d.until("the run", func() bool { return s.snap.Reached >= far })
+		s.runner.Seek(far - far/16)
+		d.until("the rewind", func() bool { return s.snap.Rewound && (!s.snap.Replaying || progress.MatchString(d.screen())) })
+		if s.snap.Replaying {
+			break
+		}
+	}
+	if share := progress.FindStringSubmatch(d.screen())[1]; share == "0" {
+		t.Errorf("no progress has been made in\n%s", d.screen())
+	}
+	d.press("esc")
+	d.until("it to be cancelled", func() bool { return !s.snap.Rewound })
+	d.lacks("Replaying")
 }

@@ -213,7 +213,7 @@ func (s *session) drawPanel(c canvas, p panel.Panel, focused bool) {
 
 func (s *session) panelOptions(focused bool) panel.Options {
 	o := panel.Options{Focused: focused, Clock: s.clock, Horizon: s.snap.Horizon, Recent: s.snap.Recent, Readings: s.instruments.readings}
-	o.RecentFrom, o.Past = s.snap.RecentFrom, s.past()
+	o.RecentFrom, o.Past, o.InLab = s.snap.RecentFrom, s.past(), s.lesson != nil
 	if s.moving() {
 		o.Pace = s.snap.Speed
 	}
