@@ -1,9 +1,13 @@
 // Package docs holds the manual, so that the program can print its pages.
 package docs
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+)
 
-// Pages holds a Markdown file for each.
-//
 //go:embed *.md
-var Pages embed.FS
+var pages embed.FS
+
+// Pages returns a Markdown file for each.
+func Pages() fs.FS { return pages }

@@ -14,16 +14,16 @@ type Point struct {
 type Bucket struct {
 	// Sum is Σ value × weight. A held value weighs its picoseconds, a sample 1.
 	Sum, Weight float64
-	Min, Max    float64
+	min, max    float64
 }
 
 // Add counts one value, whose weight is above zero.
 func (b *Bucket) Add(value, weight float64) {
-	if b.Weight == 0 || value < b.Min {
-		b.Min = value
+	if b.Weight == 0 || value < b.min {
+		b.min = value
 	}
-	if b.Weight == 0 || value > b.Max {
-		b.Max = value
+	if b.Weight == 0 || value > b.max {
+		b.max = value
 	}
 	b.Sum += float64(value * weight)
 	b.Weight += weight
@@ -37,11 +37,11 @@ func (b *Bucket) merge(o Bucket) {
 	default:
 		b.Sum += o.Sum
 		b.Weight += o.Weight
-		if o.Min < b.Min {
-			b.Min = o.Min
+		if o.min < b.min {
+			b.min = o.min
 		}
-		if o.Max > b.Max {
-			b.Max = o.Max
+		if o.max > b.max {
+			b.max = o.max
 		}
 	}
 }
@@ -52,12 +52,12 @@ func (b Bucket) Point() Point {
 		return Point{math.NaN(), math.NaN(), math.NaN()}
 	}
 	mean := b.Sum / b.Weight
-	if mean < b.Min { // by rounding
-		mean = b.Min
-	} else if mean > b.Max {
-		mean = b.Max
+	if mean < b.min { // by rounding
+		mean = b.min
+	} else if mean > b.max {
+		mean = b.max
 	}
-	return Point{b.Min, mean, b.Max}
+	return Point{b.min, mean, b.max}
 }
 
 // Series is a history of fixed size. When time outruns its buckets, a whole

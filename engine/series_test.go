@@ -25,7 +25,7 @@ func TestWholeSeriesKeepsItsAreaAndItsSpike(t *testing.T) {
 	var area float64
 	for i, b := range read(s, steps) {
 		area += b.Sum
-		if spike := i == int(123_999/steps.Step); (b.Max == 902) != spike || b.Min != 2 {
+		if spike := i == int(123_999/steps.Step); (b.max == 902) != spike || b.min != 2 {
 			t.Errorf("step %d is %+v", i, b)
 		}
 	}
@@ -67,20 +67,5 @@ func TestACutSeriesGoesOnAsTheOriginalDid(t *testing.T) {
 	fill(&cut, 700, 14_000) // from well before the cut, which must not count twice
 	if got, want := read(cut, steps), read(s, steps); !slices.Equal(got, want) {
 		t.Errorf("got %v\nwant %v", got, want)
-	}
-}
-
-func TestPercentilesAreWeighted(t *testing.T) {
-	var d Distribution
-	if _, ok := d.Percentile(50); ok {
-		t.Error("an empty distribution has a median")
-	}
-	d.Add(0, 50)
-	d.Add(1000, 49)
-	d.Add(5000, 1)
-	for p, want := range map[float64]float64{0: 0, 50: 0, 51: 1000, 99: 1000, 99.5: 5000, 100: 5000} {
-		if got, _ := d.Percentile(p); got != want {
-			t.Errorf("p%v = %v, want %v", p, got, want)
-		}
 	}
 }

@@ -51,7 +51,6 @@ const (
 	Kbps      = 1000 * Bps
 	Mbps      = 1000 * Kbps
 	Gbps      = 1000 * Mbps
-	Tbps      = 1000 * Gbps
 )
 
 // bitPicosPerByteSecond converts between bytes per picosecond and bits per second.

@@ -7,10 +7,7 @@ package fabric
 
 import (
 	"context"
-	"errors"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric/internal/link"
@@ -75,7 +72,7 @@ type Fabric struct {
 // New builds a scenario's fabric, at time zero.
 func New(s *scenario.Scenario) *Fabric {
 	p := plan.Of(s)
-	f := &Fabric{scenario: s, plan: p, edits: s.Edits(), tape: newTape(s), ledger: trace.NewLedger(len(p.Graph.Ports), len(p.Flows)+len(p.Jobs))}
+	f := &Fabric{scenario: s, plan: p, edits: s.Edits(), tape: Tape{scenario: s}, ledger: trace.NewLedger(len(p.Graph.Ports), len(p.Flows)+len(p.Jobs))}
 	f.wires = link.New(p, &f.clock, f.ledger)
 	f.wires.Pool.Limit, f.wires.Pool.OnFull = maxPackets, func() {
 		f.stopped = Overloaded
@@ -156,14 +153,15 @@ func (f *Fabric) finish(why Stop) {
 
 // Run advances to the end of the run, or returns the context's error.
 func (f *Fabric) Run(ctx context.Context) error {
-	return f.RunWhile(ctx, engine.Never, func() bool { return true })
+	return f.RunWhile(ctx, engine.Never, nil)
 }
 
-// RunWhile is Run that stops short of until, or when more says no. It asks
-// before each few milliseconds of work, which suits budgets and progress lines.
+// RunWhile is Run that stops short of until, or when more, which may be nil,
+// says no. It asks before each few milliseconds of work, which suits budgets and
+// progress lines.
 func (f *Fabric) RunWhile(ctx context.Context, until engine.Time, more func() bool) error {
 	const batch = 1 << 15
-	for f.stopped == Running && f.Now() < until && more() {
+	for f.stopped == Running && f.Now() < until && (more == nil || more()) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -182,97 +180,6 @@ func (f *Fabric) Step() {
 		next := min(f.clock.Next(), horizon, f.nextEdit())
 		f.Advance(max(next, f.Now())+1, math.MaxInt)
 	}
-}
-
-// Apply changes settings of the running fabric, now. If a setting is not live,
-// or the result would not be valid, it changes nothing and returns the cause.
-//
-// To be repeatable an edit must fall between two instants, so Apply first
-// settles the run. In a replay it branches: the edits to come lose its keys.
-func (f *Fabric) Apply(set ...scenario.Setting) error {
-	if f.Settle(); f.stopped != Running {
-		return errors.New("the run has ended")
-	}
-	if err := f.apply(set); err != nil {
-		return err
-	}
-	f.tape.edits = append(f.tape.edits, scenario.Edit{At: f.Now(), Set: slices.Clone(set)})
-	f.overrule(set)
-	f.tape.proof, f.verdict = nil, Unchecked
-	return nil
-}
-
-func (f *Fabric) applyTimed(e scenario.Edit) {
-	// It was valid in the file, but a live edit since may be at odds with it.
-	if err := f.apply(e.Set); err != nil {
-		f.mark(EditMark{At: f.Now(), Label: "skipped", Text: "timed event skipped: " + err.Error()})
-	}
-}
-
-func (f *Fabric) apply(set []scenario.Setting) error {
-	s, err := f.scenario.Edit(set...)
-	if err != nil {
-		return err
-	}
-	was := f.plan
-	f.scenario, f.plan = s, f.programs.follow(f, plan.Of(s))
-	f.wires.Tune(f.plan)
-	f.switches.Tune(f.plan)
-	sameState := func(a, b plan.Link) bool { return a.Down == b.Down }
-	switch {
-	case slices.EqualFunc(was.Links, f.plan.Links, sameState):
-	case f.plan.RerouteAfter == 0:
-		f.switches.Router.Avoid(f.usableLinks())
-	default:
-		f.clock.At(f.Now()+f.plan.RerouteAfter, f.reroute, 0)
-	}
-	f.tuneTraffic()
-	f.mark(describeEdit(f.Now(), set))
-	f.settleFaults()
-	return nil
-}
-
-// followLinks brings the routes up to date with the links that have failed or returned.
-func (f *Fabric) followLinks() {
-	if f.Now() >= f.reroutesAt {
-		f.reroutesAt = 0
-	}
-	f.switches.Router.Avoid(f.usableLinks())
-	f.tuneTraffic()
-}
-
-func (f *Fabric) tuneTraffic() {
-	if f.traffic.Tune(f.plan); f.jobs != nil {
-		f.jobs.Tune(f.plan)
-	}
-}
-
-const maxMarks = 64
-
-func (f *Fabric) mark(m EditMark) {
-	f.marks = append(f.marks[max(len(f.marks)+1-maxMarks, 0):], m)
-}
-
-func describeEdit(at engine.Time, set []scenario.Setting) EditMark {
-	var labels, texts []string
-	for _, s := range set {
-		label, value := s.Key[strings.LastIndexByte(s.Key, '.')+1:], s.Value
-		if label == "up" && value == "false" {
-			label = "down"
-		}
-		if value == "" {
-			value = "its default"
-		}
-		text := s.Key + " = " + value
-		if file := s.File(); file != "" {
-			label, text = file, "loaded "+file
-		}
-		if !slices.Contains(labels, label) {
-			labels = append(labels, label)
-		}
-		texts = append(texts, text)
-	}
-	return EditMark{At: at, Label: strings.Join(labels, ","), Text: strings.Join(texts, ", ")}
 }
 
 // onDeadlock ends the run, unless a timed edit is still to come that might break the cycle.

@@ -89,10 +89,12 @@ type Frame struct {
 }
 
 // Find returns the series of a signal, or nil if the frame does not hold it.
-func (f *Frame) Find(ref Ref) *Series {
-	for i := range f.Series {
-		if f.Series[i].Ref == ref {
-			return &f.Series[i]
+func (f *Frame) Find(ref Ref) *Series { return findSeries(f.Series, ref) }
+
+func findSeries(all []Series, ref Ref) *Series {
+	for i := range all {
+		if all[i].Ref == ref {
+			return &all[i]
 		}
 	}
 	return nil
@@ -225,7 +227,6 @@ type Stage struct {
 	Flow     int
 	Label    string
 	At, Last engine.Time
-	Count    int
 }
 
 // EditMark is a change to the running fabric.

@@ -90,7 +90,7 @@ func (f *Fabric) linkPorts(asked []int, most int) []int {
 			place = len(asked)
 		}
 		all = append(all, candidate{i, rank, [...]float64{
-			-float64(place), truth(s.Failures > 0 && s.State != datalink.Up || s.Stuck), s.WorstBER, truth(f.camera.carries[i]), float64(stalled),
+			-float64(place), trace.Truth(s.Failures > 0 && s.State != datalink.Up || s.Stuck), s.WorstBER, trace.Truth(f.camera.carries[i]), float64(stalled),
 		}})
 	}
 	slices.SortFunc(all, func(a, b candidate) int { return cmp.Or(slices.Compare(b.trouble[:], a.trouble[:]), a.rank-b.rank) })
@@ -99,13 +99,6 @@ func (f *Fabric) linkPorts(asked []int, most int) []int {
 		ports = append(ports, c.port)
 	}
 	return ports
-}
-
-func truth(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // watchLinks keeps the histories of some ports, and puts analysers on them.

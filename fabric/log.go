@@ -108,7 +108,7 @@ func (f *Fabric) stages(flows []int) []Stage {
 	all := &f.observer.Log.Stages
 	for i := range all.Len() {
 		if s := all.At(i); slices.Contains(flows, int(s.Flow)) {
-			stages = append(stages, Stage{Flow: int(s.Flow), Label: s.Label, At: s.At, Last: s.Last, Count: s.Count})
+			stages = append(stages, Stage{Flow: int(s.Flow), Label: s.Label, At: s.At, Last: s.Last})
 		}
 	}
 	return stages

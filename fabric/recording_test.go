@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/fabriclab/fabriclab/algos/custom"
-	"github.com/fabriclab/fabriclab/algos/firmware"
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
 )
@@ -104,7 +103,7 @@ func TestARecordingOfCNeedsNoCompiler(t *testing.T) {
 	d := &desk{T: t, dir: t.TempDir()}
 	d.check(err)
 	name, text := "rtt.wasm", string(module)
-	if firmware.Available() == nil {
+	if custom.CheckCompiler() == nil {
 		source, err := custom.ExampleText("rtt.c")
 		d.check(err)
 		name, text = "rtt.c", "#include \"more.h\"\n"+source

@@ -26,11 +26,11 @@ func TestReportsRepeat(t *testing.T) {
 	for _, algo := range algorithmNames() {
 		check(algo, build(t, incast(6, "3MB"), "cc.algo="+algo, "switch.ecn.kmin=20KB", "link.loss_rate=0.001", "nic.recovery=selective").Scenario())
 	}
-	for _, example := range scenario.Examples() {
-		s, err := scenario.Load(example.Name)
+	for _, name := range scenario.ExampleNames() {
+		s, err := scenario.Load(name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		check(example.Name, s)
+		check(name, s)
 	}
 }

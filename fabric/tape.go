@@ -20,9 +20,6 @@ type Tape struct {
 	proof *proof
 }
 
-// newTape returns the tape of a run that nobody edits.
-func newTape(s *scenario.Scenario) Tape { return Tape{scenario: s} }
-
 // Open reads a recording, a scenario's file or an example. The settings lie
 // over the scenario at time zero, so with any a recording is not checked.
 func Open(name string, set ...scenario.Setting) (Tape, error) {
@@ -30,7 +27,7 @@ func Open(name string, set ...scenario.Setting) (Tape, error) {
 		return openRecording(name, set)
 	}
 	s, err := scenario.Load(name, set...)
-	return newTape(s), err
+	return Tape{scenario: s}, err
 }
 
 // Scenario returns the scenario at time zero.

@@ -14,7 +14,6 @@ import (
 	"testing/fstest"
 
 	"github.com/fabriclab/fabriclab/algos/custom"
-	"github.com/fabriclab/fabriclab/algos/firmware"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
 )
@@ -68,7 +67,7 @@ func (s *Step) Blocked() error {
 	if !s.NeedsCompiler() {
 		return nil
 	}
-	return firmware.Available()
+	return custom.CheckCompiler()
 }
 
 // parseStarter reads the starter. A course must load at once and anywhere, so
@@ -122,7 +121,7 @@ func (w *Workspace) Parser(step *Step) func(file, text string) (*scenario.Scenar
 		}
 		defer root.Close()
 		sc, err := step.parseIn(root.FS(), file, text)
-		if blocked := step.Blocked(); errors.Is(err, firmware.ErrNoCompiler) && blocked != nil {
+		if blocked := step.Blocked(); errors.Is(err, custom.ErrNoCompiler) && blocked != nil {
 			err = &setting.Error{Pos: setting.Pos{File: step.WorkFile()}, Cause: blocked.Error(), Fix: "this step can be skipped"}
 		}
 		return sc, err

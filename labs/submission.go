@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fabriclab/fabriclab/algos/firmware"
+	"github.com/fabriclab/fabriclab/algos/custom"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
@@ -176,8 +176,8 @@ func (s *Step) Grade(ctx context.Context, work fs.FS, limit time.Duration) (*Res
 	}
 	r.Attempted = r.Attempted && !s.untouched(work)
 	r.judgeAnswers(ctx, s.readAnswers(work))
-	if r.Attempted && errors.Is(problem, firmware.ErrNoCompiler) {
-		r.Unjudged, r.Problem = true, fmt.Errorf("not graded, since this machine cannot compile C: %w", firmware.Available())
+	if r.Attempted && errors.Is(problem, custom.ErrNoCompiler) {
+		r.Unjudged, r.Problem = true, fmt.Errorf("not graded, since this machine cannot compile C: %w", custom.CheckCompiler())
 	}
 	return r, ctx.Err()
 }

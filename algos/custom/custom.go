@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/fabriclab/fabriclab/algos"
-	"github.com/fabriclab/fabriclab/algos/firmware"
-	"github.com/fabriclab/fabriclab/algos/script"
+	"github.com/fabriclab/fabriclab/algos/internal/firmware"
+	"github.com/fabriclab/fabriclab/algos/internal/script"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 )

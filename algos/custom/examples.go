@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fabriclab/fabriclab/algos/firmware"
+	"github.com/fabriclab/fabriclab/algos/internal/firmware"
 	"github.com/fabriclab/fabriclab/engine/setting"
 )
 

@@ -140,7 +140,8 @@ func TestLimits(t *testing.T) {
 // says what to do and is safe to print.
 func FuzzParse(f *testing.F) {
 	f.Add(customLinks+"path = ['left', 'right#2']", "switch.left.ecn.kmin", "1KB")
-	for _, e := range Examples() {
+	for _, name := range ExampleNames() {
+		e, _ := FindExample(name)
 		f.Add(e.Text, "flows.0.count", "2")
 	}
 	f.Fuzz(func(t *testing.T, text, key, value string) {

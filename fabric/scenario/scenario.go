@@ -119,7 +119,7 @@ func Load(pathOrExample string, set ...Setting) (*Scenario, error) {
 	fault := &setting.Error{Pos: setting.Pos{File: pathOrExample}, Cause: failed.Err.Error(), Fix: "check that the file can be read"}
 	if errors.Is(err, fs.ErrNotExist) {
 		fault.Cause, fault.Fix = "there is no file or example of this name", "check the path, or see `fabriclab examples`"
-		if near, ok := setting.Suggest(pathOrExample, exampleNames()); ok {
+		if near, ok := setting.Suggest(pathOrExample, ExampleNames()); ok {
 			fault.Fix = "did you mean the example " + setting.Quote(near) + "?"
 		}
 	}

@@ -97,8 +97,9 @@ func TestSetReachesEverything(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, e := range Examples() {
-		if s, err := Load(strings.ToUpper(e.Name)); err != nil || s.Ends() != nil || len(s.Warnings()) > 0 || e.Summary == "" {
+	for _, name := range ExampleNames() {
+		e, _ := FindExample(name)
+		if s, err := Load(strings.ToUpper(e.Name)); err != nil || s.Ends() != nil || len(s.Warnings()) > 0 || !strings.HasPrefix(e.Text, "# ") {
 			t.Errorf("the example %s is not clean: %v", e.Name, err)
 		}
 	}

@@ -4,15 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fabriclab/fabriclab/algos/custom"
-	"github.com/fabriclab/fabriclab/algos/firmware"
-	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
@@ -45,7 +45,7 @@ func algoNewCommand() *cobra.Command {
 func newAlgo(cmd *cobra.Command, file, from string) error {
 	language, err := custom.Language(file)
 	if err != nil || language == custom.Compiled {
-		return &setting.Error{Pos: setting.Pos{File: file}, Cause: "the name does not say which language you want", Fix: "end it with .star for a script, or .c for C"}
+		return faultIn(file, "the name does not say which language you want", "end it with .star for a script, or .c for C")
 	}
 	text, err := custom.ExampleText(strings.TrimSuffix(from, language) + language)
 	if err != nil {
@@ -57,21 +57,22 @@ func newAlgo(cmd *cobra.Command, file, from string) error {
 	}
 	name := strings.ReplaceAll(textfile.Printable(filepath.Base(file)), "*/", "")
 	if err := textfile.Create(file, []byte(strings.ReplaceAll(text, "FILE", name))); errors.Is(err, fs.ErrExist) {
-		return &setting.Error{Pos: setting.Pos{File: file}, Cause: "the file exists", Fix: "choose another name, or delete it first"}
+		return faultIn(file, "the file exists", "choose another name, or delete it first")
 	} else if err != nil {
 		return err
 	}
 	var p page
 	p.linef("Wrote %s", file)
 	if language == custom.C {
-		for _, extra := range [...][2]string{{"ucc.h", firmware.Header()}, {"compile_flags.txt", firmware.EditorFlags()}} {
-			if err := textfile.Create(filepath.Join(dir, extra[0]), []byte(extra[1])); err == nil {
-				p.linef("Wrote %s, for your editor", filepath.Join(dir, extra[0]))
+		extras := custom.EditorFiles()
+		for _, name := range slices.Backward(slices.Sorted(maps.Keys(extras))) { // the header first
+			if err := textfile.Create(filepath.Join(dir, name), []byte(extras[name])); err == nil {
+				p.linef("Wrote %s, for your editor", filepath.Join(dir, name))
 			} else if !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 		}
-		if err := firmware.Available(); err != nil {
+		if err := custom.CheckCompiler(); err != nil {
 			notef(cmd, "warning: %v", err)
 		}
 	}
@@ -88,7 +89,7 @@ func algoBuildCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file := args[0]
 			if language, _ := custom.Language(file); language != custom.C {
-				return &setting.Error{Pos: setting.Pos{File: file}, Cause: "only C needs building", Fix: "name a .c file"}
+				return faultIn(file, "only C needs building", "name a .c file")
 			}
 			text, err := textfile.Read(file)
 			if err != nil {
@@ -99,16 +100,12 @@ func algoBuildCommand() *cobra.Command {
 				return err
 			}
 			defer dir.Close()
-			source := firmware.Gather(file, text, dir.FS())
-			module, err := firmware.Compile(source)
+			built, err := custom.Compile(file, []byte(text), dir.FS())
 			if err != nil {
 				return err
 			}
-			if _, err := firmware.Load(module, source); err != nil {
-				return err
-			}
 			out := strings.TrimSuffix(file, filepath.Ext(file)) + custom.Compiled
-			if err := textfile.Save(out, module); err != nil {
+			if err := textfile.Save(out, built.Parts[filepath.Base(file)+custom.Compiled]); err != nil {
 				return err
 			}
 			var p page

@@ -53,7 +53,7 @@ type trialResult struct {
 // loadController compiles a file once, and returns the setting that carries it.
 func loadController(file string) (scenario.Setting, error) {
 	if _, err := os.Stat(file); errors.Is(err, os.ErrNotExist) && !strings.HasPrefix(file, custom.ExamplePrefix) {
-		return scenario.Setting{}, &setting.Error{Pos: setting.Pos{File: file}, Cause: "there is no such file", Fix: "make one with `fabriclab algo new`"}
+		return scenario.Setting{}, faultIn(file, "there is no such file", "make one with `fabriclab algo new`")
 	}
 	first, _ := scenario.FindExample(trial.All()[0].Example)
 	plain, err := scenario.Parse(first.Name, first.Text)

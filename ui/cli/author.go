@@ -124,7 +124,7 @@ func labToPrint(name, dir string, student *string) (*labs.Lab, error) {
 		course, err = loadCourse(dir)
 	case holdsCourse(name):
 		if course, err = loadCourse(name); err == nil && len(course.Labs) > 1 {
-			err = &setting.Error{Pos: setting.Pos{File: name}, Cause: "this is a course of several labs", Fix: "name one, and give the folder to --course"}
+			err = faultIn(name, "this is a course of several labs", "name one, and give the folder to --course")
 		} else if err == nil {
 			name = course.Labs[0].ID
 		}

@@ -193,14 +193,10 @@ type flagRange struct {
 func checkRanges(ranges ...flagRange) error {
 	for _, r := range ranges {
 		if r.value < r.lo || r.value > r.hi {
-			return badFlag(r.flag, fmt.Sprint(r.value, " is out of range"), fmt.Sprintf("give %d to %d", r.lo, r.hi))
+			return faultIn(r.flag, fmt.Sprint(r.value, " is out of range"), fmt.Sprintf("give %d to %d", r.lo, r.hi))
 		}
 	}
 	return nil
-}
-
-func badFlag(flag, cause, fix string) error {
-	return &setting.Error{Pos: setting.Pos{File: flag}, Cause: cause, Fix: fix}
 }
 
 // toolSize reads a size as the tools do, with K, M and G as powers of 1,024.
@@ -212,7 +208,7 @@ func toolSize(flag, text string, least engine.Bytes) (engine.Bytes, error) {
 	}
 	n, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil || n > most>>shift || engine.Bytes(n<<shift) < least {
-		return 0, badFlag(flag, setting.Quote(text)+" is not a message size", fmt.Sprintf("give %d to 8G, as in 4096, 64K or 1M", least))
+		return 0, faultIn(flag, setting.Quote(text)+" is not a message size", fmt.Sprintf("give %d to 8G, as in 4096, 64K or 1M", least))
 	}
 	return engine.Bytes(n << shift), nil
 }

@@ -55,13 +55,13 @@ func (o *nccl) sizes() (element engine.Bytes, sizes []engine.Bytes, err error) {
 	case err != nil:
 		return 0, nil, err
 	case element == 0:
-		return 0, nil, badFlag("-d", "there is no type "+setting.Quote(o.datatype), setting.Instead(o.datatype, slices.Sorted(maps.Keys(elements))))
+		return 0, nil, faultIn("-d", "there is no type "+setting.Quote(o.datatype), setting.Instead(o.datatype, slices.Sorted(maps.Keys(elements))))
 	case !slices.Contains(operations, o.operation):
-		return 0, nil, badFlag("-o", "there is no operation "+setting.Quote(o.operation), setting.Instead(o.operation, operations))
+		return 0, nil, faultIn("-o", "there is no operation "+setting.Quote(o.operation), setting.Instead(o.operation, operations))
 	case least > most:
-		return 0, nil, badFlag("-b", "the first size, "+o.least+", is above the last, "+o.most, "raise -e")
+		return 0, nil, faultIn("-b", "the first size, "+o.least+", is above the last, "+o.most, "raise -e")
 	case o.factor == 1 && (most-least)/step >= mostSizes:
-		return 0, nil, badFlag("-i", fmt.Sprintf("this step gives more than the limit of %d sizes", mostSizes), "raise it, or double each size with -f 2")
+		return 0, nil, faultIn("-i", fmt.Sprintf("this step gives more than the limit of %d sizes", mostSizes), "raise it, or double each size with -f 2")
 	case o.factor > 1:
 		step = 0
 	}

@@ -112,7 +112,7 @@ func (o *osu) run(ctx context.Context) error {
 	err := cmp.Or(errLeast, errMost, checkRanges(
 		flagRange{"-i", o.asked.iterations, 1, mostIterations}, flagRange{"-x", o.asked.warmup, 0, mostIterations}, flagRange{"-W", o.window, 1, 65_536}))
 	if err == nil && least > most {
-		err = badFlag("-m", fmt.Sprintf("the least size, %d, is above the greatest, %d", least, most), "write MIN:MAX, as in 1024:65536")
+		err = faultIn("-m", fmt.Sprintf("the least size, %d, is above the greatest, %d", least, most), "write MIN:MAX, as in 1024:65536")
 	}
 	if err != nil {
 		return err

@@ -100,13 +100,13 @@ func (o *perftest) prepare() ([]engine.Bytes, error) {
 	case err != nil:
 		return nil, err
 	case !strings.EqualFold(o.connection, "RC"):
-		return nil, badFlag("-c", setting.Quote(o.connection)+" connections are not modelled", "use RC")
+		return nil, faultIn("-c", setting.Quote(o.connection)+" connections are not modelled", "use RC")
 	case o.verb == bench.Read && o.inline > 0:
-		return nil, badFlag("-I", "a read has no data to send inline", "leave it out")
+		return nil, faultIn("-I", "a read has no data to send inline", "leave it out")
 	case o.pairs*o.depth > mostPosted:
-		return nil, badFlag("-t", "the queues would hold more than "+numeral.Count(mostPosted)+" messages", "lower -t or -q")
+		return nil, faultIn("-t", "the queues would hold more than "+numeral.Count(mostPosted)+" messages", "lower -t or -q")
 	case o.all && o.endless:
-		return nil, badFlag("-a", "a test without end has one size", "leave out -a or --run_infinitely")
+		return nil, faultIn("-a", "a test without end has one size", "leave out -a or --run_infinitely")
 	case o.all:
 		return doubling(2, 1<<23), nil
 	}

@@ -9,12 +9,10 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/ui/internal/noprobe"
@@ -126,42 +124,6 @@ func between(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-func flagError(cmd *cobra.Command, err error) error {
-	fix := "see `" + cmd.CommandPath() + " --help`"
-	var unknown *pflag.NotExistError
-	if errors.As(err, &unknown) {
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		if near, ok := setting.Suggest(unknown.GetSpecifiedName(), names); ok {
-			fix = "did you mean --" + near + "?"
-		}
-	}
-	var invalid *pflag.InvalidValueError
-	if errors.As(err, &invalid) {
-		if cause, instead := badValue(invalid); cause != "" {
-			return flagFault("--"+invalid.GetFlag().Name, setting.Quote(invalid.GetValue())+" is "+cause, instead)
-		}
-	}
-	return &setting.Error{Cause: err.Error(), Fix: fix}
-}
-
-// badValue words what is wrong with the value of a flag of one of pflag's own types.
-func badValue(err *pflag.InvalidValueError) (cause, fix string) {
-	switch kind := err.GetFlag().Value.Type(); {
-	case errors.Is(err, strconv.ErrRange):
-		return "out of range", "write a number nearer to 0"
-	case strings.HasPrefix(kind, "int"):
-		return "not a whole number", "write one in digits, such as 2"
-	case strings.HasPrefix(kind, "uint"):
-		return "not a whole number from 0 up", "write one in digits, such as 2"
-	case kind == "duration":
-		return "not a length of time", "write one with its unit, such as 30s"
-	case kind == "bool":
-		return "neither true nor false", "give the flag with no value"
-	}
-	return "", ""
 }
 
 // interruptible returns a context that Ctrl-C cancels. A second Ctrl-C ends

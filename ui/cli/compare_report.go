@@ -126,9 +126,9 @@ func relative(kind setting.Kind, a, b float64) string {
 	case ratio >= 2:
 		return "×" + figure.Axis{}.Format(ratio)
 	case ratio > 1:
-		return "+" + percent(ratio-1)
+		return "+" + numeral.Percent(ratio-1)
 	default:
-		return percent(ratio - 1)
+		return numeral.Percent(ratio - 1)
 	}
 }
 

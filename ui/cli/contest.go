@@ -68,7 +68,7 @@ func sendBoard(cmd *cobra.Command, step *labs.Step, board *labs.Board) error {
 	var p page
 	p.linef("%s: %s scores %.1f", step.Name(), step.Title, board.Yours.Score)
 	p.blank()
-	p.text.WriteString(boardPlot(cmd, step, board))
+	p.grid(cmd.OutOrStdout(), boardPlot(step, board))
 	rows := [][]string{{"controller", "throughput", "delay", "score"}}
 	for _, s := range board.Ranking(-1) {
 		rows = append(rows, row(s.Outcome))
@@ -87,12 +87,9 @@ func sendBoard(cmd *cobra.Command, step *labs.Step, board *labs.Board) error {
 	return p.send(cmd)
 }
 
-func boardPlot(cmd *cobra.Command, step *labs.Step, board *labs.Board) string {
-	theme, _ := themes.Load(themes.Names()[0]) // it is built in
+func boardPlot(step *labs.Step, board *labs.Board) *chart.Grid {
+	theme, _ := themes.Load(themes.Default) // it is built in
 	grid := chart.NewGrid(72, 18, chart.NewLook(theme, chart.DetectDepth(os.Environ())))
 	panel.DrawContest(grid.Area(), board, -1, step.Contest.Allowance(), false)
-	if isTerminal(cmd.OutOrStdout()) {
-		return grid.Render() + "\n"
-	}
-	return grid.Plain() + "\n"
+	return grid
 }

@@ -32,7 +32,7 @@ func newCourseCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := labs.NewCourse(args[0], args[1:])
 			if errors.Is(err, fs.ErrExist) {
-				return &setting.Error{Pos: setting.Pos{File: file}, Cause: "there is a course here already, and it is left as it is", Fix: "edit it, or name another folder"}
+				return faultIn(file, "there is a course here already, and it is left as it is", "edit it, or name another folder")
 			}
 			if err != nil {
 				return err

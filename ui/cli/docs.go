@@ -12,7 +12,7 @@ import (
 )
 
 func docsCommand() *cobra.Command {
-	names, _ := fs.Glob(docs.Pages, "*.md") // the pattern is valid
+	names, _ := fs.Glob(docs.Pages(), "*.md") // the pattern is valid
 	for i := range names {
 		names[i] = strings.TrimSuffix(names[i], ".md")
 	}
@@ -27,7 +27,7 @@ func docsCommand() *cobra.Command {
 				return listPages(names).send(cmd)
 			}
 			name := strings.TrimSuffix(path.Base(strings.ToLower(args[0])), ".md")
-			text, err := docs.Pages.ReadFile(name + ".md")
+			text, err := fs.ReadFile(docs.Pages(), name+".md")
 			if err != nil {
 				return &setting.Error{Cause: "the manual has no page " + setting.Quote(args[0]), Fix: setting.Instead(name, names)}
 			}
@@ -40,7 +40,7 @@ func docsCommand() *cobra.Command {
 func listPages(names []string) *page {
 	var rows [][]string
 	for _, name := range names {
-		text, _ := docs.Pages.ReadFile(name + ".md") // it was listed
+		text, _ := fs.ReadFile(docs.Pages(), name+".md") // it was listed
 		rows = append(rows, []string{name, about(string(text))})
 	}
 	p := &page{}

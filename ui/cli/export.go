@@ -42,7 +42,7 @@ func export(dir string, f *fabric.Fabric, result outcome) error {
 
 func makeOut(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return &setting.Error{Pos: setting.Pos{File: "--out"}, Cause: err.Error(), Fix: "name a folder that you can write to"}
+		return faultIn("--out", err.Error(), "name a folder that you can write to")
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func (b gradebook) page() *page {
 		rows := [][]string{{"", "Student", "Score", "Throughput", "Delay"}}
 		for _, e := range b.leaderboard(step) {
 			if len(rows) <= top {
-				rows = append(rows, []string{numeral.Count(e.rank), e.row.label(), fmt.Sprintf("%.1f", e.Score), fmt.Sprintf("%.1f%%", 100*e.Throughput), setting.KindTime.Format(e.Delay)})
+				rows = append(rows, []string{numeral.Count(e.rank), e.row.label(), fmt.Sprintf("%.1f", e.Score), numeral.Share(e.Throughput), setting.KindTime.Format(e.Delay)})
 			}
 		}
 		if len(rows) > 1 {

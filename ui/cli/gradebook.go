@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/labs"
 	"github.com/fabriclab/fabriclab/ui/internal/digest"
@@ -246,7 +245,7 @@ const (
 func prepareGradesFolder(dir string) error {
 	for _, name := range []string{gradebookFile, explanationsFile} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return &setting.Error{Pos: setting.Pos{File: dir}, Cause: "this folder holds grades already, which you may have marked", Fix: "name another, or remove it"}
+			return faultIn(dir, "this folder holds grades already, which you may have marked", "name another, or remove it")
 		}
 	}
 	return os.MkdirAll(filepath.Join(dir, "feedback"), 0o755)

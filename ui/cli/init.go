@@ -22,7 +22,7 @@ func initCommand() *cobra.Command {
 			dir := append(args, labs.DefaultDir)[0]
 			ws, err := createWorkspace(dir, bundle, student)
 			if errors.Is(err, labs.ErrExists) {
-				return &setting.Error{Pos: setting.Pos{File: dir}, Cause: "this is already a workspace, and is left as it is", Fix: "run `fabriclab` in it, or name another folder"}
+				return faultIn(dir, "this is already a workspace, and is left as it is", "run `fabriclab` in it, or name another folder")
 			}
 			if err != nil {
 				return err
@@ -47,7 +47,7 @@ func createWorkspace(dir, bundle, student string) (*labs.Workspace, error) {
 		return nil, err
 	}
 	if outer, err := labs.Enclosing(absolute); err == nil && outer != absolute {
-		return nil, &setting.Error{Pos: setting.Pos{File: dir}, Cause: "this is inside the workspace " + outer, Fix: "run `fabriclab` to carry on there, or name a folder outside it"}
+		return nil, faultIn(dir, "this is inside the workspace "+outer, "run `fabriclab` to carry on there, or name a folder outside it")
 	}
 	if bundle != "" {
 		return labs.CreateFrom(dir, bundle, student)

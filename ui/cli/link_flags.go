@@ -40,8 +40,14 @@ func linkDecls() []setting.Decl {
 	}
 }
 
-// patternNames is in the order of phy's patterns.
-func patternNames() []string { return []string{"prbs31", "prbs13", "prbs7"} }
+func patterns() []phy.Pattern { return []phy.Pattern{phy.PRBS31, phy.PRBS13, phy.PRBS7} }
+
+func patternNames() (names []string) {
+	for _, p := range patterns() {
+		names = append(names, strings.ToLower(p.String()))
+	}
+	return names
+}
 
 func pictureNames() []string {
 	var names []string
@@ -202,7 +208,7 @@ func (f linkFlags) pictures(fallback ...string) ([]string, error) {
 
 func (f linkFlags) test() phy.Test {
 	return phy.Test{
-		Pattern:       phy.Pattern(slices.Index(patternNames(), f.value("pattern").Text())),
+		Pattern:       patterns()[slices.Index(patternNames(), f.value("pattern").Text())],
 		Seed:          uint64(f.value("seed").Count()),
 		IdealFeedback: f.value("feedback").Text() == "ideal",
 		Inverted:      f.value("polarity").Text() == "swapped",

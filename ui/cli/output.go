@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
 	"github.com/fabriclab/fabriclab/ui/internal/figure"
@@ -131,68 +127,7 @@ func notef(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.ErrOrStderr(), textfile.Printable(fmt.Sprintf(format, args...)))
 }
 
-// describe words an error, and shows the line at fault if it has one.
-func describe(err error) string {
-	const widest = 100
-	var p page
-	p.prose("", err.Error())
-	var fault *setting.Error
-	if !errors.As(err, &fault) || fault.Source == "" {
-		return p.text.String()
-	}
-	line, column := []rune(textfile.Printable(fault.Source)), fault.Column-1
-	column = min(column, len(line))
-	if skip := column - widest/2; len(line) > widest && skip > 0 {
-		line, column = line[skip:], column-skip
-		line[0] = '…'
-	}
-	if len(line) > widest {
-		line = append(line[:widest], '…')
-	}
-	number := ""
-	if fault.Line > 0 {
-		number = strconv.Itoa(fault.Line)
-	}
-	p.linef("%5s | %s", number, string(line))
-	if column >= 0 {
-		p.linef("%*s | %*s^", max(5, len(number)), "", ansi.StringWidth(string(line[:column])), "")
-	}
-	return p.text.String()
-}
-
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(f.Fd())
-}
-
-// progress keeps one line about long work up to date, if standard error is a
-// terminal. Short work shows nothing.
-type progress struct {
-	out   io.Writer // nil if it is no terminal
-	due   time.Time
-	width int // of the line on show
-}
-
-func newProgress(cmd *cobra.Command) *progress {
-	if !isTerminal(cmd.ErrOrStderr()) {
-		return &progress{}
-	}
-	return &progress{out: cmd.ErrOrStderr(), due: time.Now().Add(500 * time.Millisecond)}
-}
-
-func (p *progress) showf(format string, args ...any) {
-	if p.out == nil || time.Now().Before(p.due) {
-		return
-	}
-	line := textfile.Printable(fmt.Sprintf(format, args...))
-	p.width = max(p.width, ansi.StringWidth(line))
-	fmt.Fprintf(p.out, "\r%-*s", p.width, line)
-	p.due = time.Now().Add(100 * time.Millisecond)
-}
-
-func (p *progress) clear() {
-	if p.width > 0 {
-		fmt.Fprintf(p.out, "\r%*s\r", p.width, "")
-		p.width = 0
-	}
 }

@@ -26,10 +26,6 @@ func (o *pcapOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&o.snap, "snaplen", 0, "record only the first `BYTES` of each packet")
 }
 
-func flagFault(flag, cause, fix string) error {
-	return &setting.Error{Pos: setting.Pos{File: flag}, Cause: cause, Fix: fix}
-}
-
 // pcapFile is the file of `run --pcap`. A nil one does nothing.
 type pcapFile struct {
 	file    *os.File
@@ -43,31 +39,31 @@ func (o *pcapOptions) open(cmd *cobra.Command, f *fabric.Fabric, inputs []string
 	if !cmd.Flags().Changed("pcap") {
 		for _, flag := range []string{"pcap-link", "snaplen"} {
 			if cmd.Flags().Changed(flag) {
-				return nil, flagFault("--"+flag, "there is no capture for it to apply to", "add --pcap FILE")
+				return nil, faultIn("--"+flag, "there is no capture for it to apply to", "add --pcap FILE")
 			}
 		}
 		return nil, nil
 	}
 	if o.snap < 0 || o.snap > fabric.MaxSnapLength {
-		return nil, flagFault("--snaplen", fmt.Sprintf("%d is not from 0 to %d", o.snap, fabric.MaxSnapLength), "128 keeps the headers, and 0 whole packets")
+		return nil, faultIn("--snaplen", fmt.Sprintf("%d is not from 0 to %d", o.snap, fabric.MaxSnapLength), "128 keeps the headers, and 0 whole packets")
 	}
 	links, err := findLinks(f, o.links)
 	if err != nil {
 		return nil, err
 	}
 	if o.path == "" || strings.HasPrefix(o.path, "-") {
-		return nil, flagFault("--pcap", setting.Quote(o.path)+" is not a file's name", "give one, such as run.pcap")
+		return nil, faultIn("--pcap", setting.Quote(o.path)+" is not a file's name", "give one, such as run.pcap")
 	}
 	if target, err := os.Stat(o.path); err == nil {
 		for _, input := range inputs {
 			if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-				return nil, flagFault("--pcap", o.path+" is a file of the scenario", "name another, such as run.pcap")
+				return nil, faultIn("--pcap", o.path+" is a file of the scenario", "name another, such as run.pcap")
 			}
 		}
 	}
 	file, err := os.OpenFile(o.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
-		return nil, flagFault("--pcap", cannotWrite(o.path, err), "name a file in a folder that you can write to")
+		return nil, faultIn("--pcap", cannotWrite(o.path, err), "name a file in a folder that you can write to")
 	}
 	buffer := bufio.NewWriterSize(file, 1<<16)
 	return &pcapFile{file, buffer, f.Capture(buffer, fabric.CaptureOptions{Links: links, SnapLength: o.snap})}, nil
@@ -81,7 +77,7 @@ func findLinks(f *fabric.Fabric, names []string) (ports []int, err error) {
 			for _, p := range f.Network().Ports {
 				known = append(known, p.Name)
 			}
-			return nil, flagFault("--pcap-link", "there is no link "+setting.Quote(name), setting.Instead(name, known))
+			return nil, faultIn("--pcap-link", "there is no link "+setting.Quote(name), setting.Instead(name, known))
 		}
 		ports = append(ports, port)
 	}
@@ -100,7 +96,7 @@ func (p *pcapFile) close(cmd *cobra.Command) error {
 		return nil
 	}
 	if err := cmp.Or(p.buffer.Flush(), p.file.Close()); err != nil { // the buffer keeps its first error
-		return flagFault("--pcap", cannotWrite(p.file.Name(), err)+", so the capture is cut short", "make room, or record less with --snaplen 128 or --pcap-link")
+		return faultIn("--pcap", cannotWrite(p.file.Name(), err)+", so the capture is cut short", "make room, or record less with --snaplen 128 or --pcap-link")
 	}
 	notef(cmd, "Wrote %d packets to %s", p.capture.Packets(), p.file.Name())
 	return nil

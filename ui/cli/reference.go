@@ -13,16 +13,8 @@ import (
 	"github.com/fabriclab/fabriclab/fabric/scenario"
 )
 
-func exampleNames() []string {
-	var names []string
-	for _, e := range scenario.Examples() {
-		names = append(names, e.Name)
-	}
-	return names
-}
-
 func completeScenario(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(exampleNames(), func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveDefault
+	return slices.DeleteFunc(scenario.ExampleNames(), func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveDefault
 }
 
 func examplesCommand() *cobra.Command {
@@ -31,12 +23,13 @@ func examplesCommand() *cobra.Command {
 		Short:     "List the example scenarios, or print one",
 		Example:   "  fabriclab examples incast > mine.toml",
 		Args:      between(0, 1),
-		ValidArgs: exampleNames(),
+		ValidArgs: scenario.ExampleNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				var rows [][]string
-				for _, e := range scenario.Examples() {
-					rows = append(rows, []string{e.Name, e.Summary})
+				for _, name := range scenario.ExampleNames() {
+					e, _ := scenario.FindExample(name)
+					rows = append(rows, []string{name, about(e.Text)})
 				}
 				var p page
 				p.table("ll", rows)
@@ -44,7 +37,7 @@ func examplesCommand() *cobra.Command {
 			}
 			e, ok := scenario.FindExample(args[0])
 			if !ok {
-				return &setting.Error{Cause: "there is no example " + setting.Quote(args[0]), Fix: setting.Instead(args[0], exampleNames())}
+				return &setting.Error{Cause: "there is no example " + setting.Quote(args[0]), Fix: setting.Instead(args[0], scenario.ExampleNames())}
 			}
 			_, err := io.WriteString(cmd.OutOrStdout(), e.Text)
 			return err

@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fabriclab/fabriclab/engine"
-	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/metric"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
@@ -68,15 +66,6 @@ func compileMetrics(flag string, texts []string) (exprs []*metric.Expr, err erro
 		}
 	}
 	return exprs, nil
-}
-
-// inFlag makes a flag the place of an error.
-func inFlag(flag string, err error) error {
-	var fault *setting.Error
-	if errors.As(err, &fault) {
-		fault.File, fault.Line = flag, 0
-	}
-	return err
 }
 
 func run(cmd *cobra.Command, name string, opts runOptions) error {

@@ -38,7 +38,7 @@ func speedCommand() *cobra.Command {
 				}
 			}
 			if runs < 1 {
-				return &setting.Error{Pos: setting.Pos{File: "--runs"}, Cause: "there must be a run", Fix: "write 1 or more"}
+				return faultIn("--runs", "there must be a run", "write 1 or more")
 			}
 			cases := slices.DeleteFunc(speed.Cases(), func(c speed.Case) bool { return len(chosen) > 0 && !slices.Contains(chosen, c.Name) })
 			if programs.Peer, err = findPeer(programs.Peer, cases); err != nil {

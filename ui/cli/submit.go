@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/labs"
 	"github.com/fabriclab/fabriclab/ui/internal/grade"
@@ -52,7 +51,7 @@ func submitCommand() *cobra.Command {
 // saveZip will not replace a file of another kind, which a slip in --out may name.
 func saveZip(file string, data []byte) error {
 	if !strings.EqualFold(filepath.Ext(file), ".zip") {
-		return &setting.Error{Pos: setting.Pos{File: file}, Cause: "this is not the name of a zip file", Fix: "end it with .zip"}
+		return faultIn(file, "this is not the name of a zip file", "end it with .zip")
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err

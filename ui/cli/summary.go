@@ -12,6 +12,7 @@ import (
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/metric"
 	"github.com/fabriclab/fabriclab/ui/internal/digest"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
@@ -32,7 +33,7 @@ func summary(result outcome, exprs []*metric.Expr) *page {
 		rows = append(rows, []string{"Flows", flowCounts(r.Flows)})
 	}
 	rows = append(rows, energyRows(r)...)
-	if times := completions(r.Flows); times != "" {
+	if times := flowTimes(r); times != "" {
 		rows = append(rows, []string{"Completion", times})
 	}
 	rows = append(rows, statisticsRows(r.Statistics)...)
@@ -67,24 +68,11 @@ func summary(result outcome, exprs []*metric.Expr) *page {
 	return p
 }
 
-func percent(share float64) string { return setting.KindNumber.Format(100*share) + "%" }
-
 func whyStopped(r *fabric.Report) string {
-	why := map[fabric.Stop]string{
-		fabric.Finished:   "all traffic is done",
-		fabric.Duration:   "the scenario's time is up",
-		fabric.Deadlock:   "PFC pauses wait on each other in a cycle",
-		fabric.Overloaded: "16 million packets were in the fabric at once; use shorter links, smaller buffers or a window",
-		fabric.Faulted:    "a controller could not go on",
-		fabric.Failed:     "a flow reached its retry limit",
-	}
 	if r.Stopped == fabric.Running {
 		return "not yet: this is the run up to " + numeral.Micros(r.EndUS)
 	}
-	if r.CreditDeadlock {
-		why[fabric.Deadlock] = "ports wait for each other's credits in a cycle"
-	}
-	return fmt.Sprintf("%s at %s: %s", r.Stopped, numeral.Micros(r.EndUS), cmp.Or(jobsStopped(r), why[r.Stopped]))
+	return fmt.Sprintf("%s at %s: %s", r.Stopped, numeral.Micros(r.EndUS), cmp.Or(jobsStopped(r), explain.Ending(r.Stopped, r.CreditDeadlock)))
 }
 
 func flowCounts(flows []fabric.FlowReport) string {
@@ -107,19 +95,13 @@ func flowCounts(flows []fabric.FlowReport) string {
 	return text
 }
 
-// completions describes the times of the finished flows, if there are several.
-func completions(flows []fabric.FlowReport) string {
-	var times []float64
-	sum := 0.0
-	for i := range flows {
-		if f := &flows[i]; f.Status == fabric.FlowFinished && f.FCTUS != nil {
-			times, sum = append(times, *f.FCTUS), sum+*f.FCTUS
-		}
-	}
+// flowTimes describes the times of the finished flows, if there are several.
+func flowTimes(r *fabric.Report) string {
+	times, mean := explain.Completions(r)
 	if len(times) < 2 {
 		return ""
 	}
-	return fmt.Sprintf("fastest %s, mean %s, slowest %s", numeral.Micros(slices.Min(times)), numeral.Micros(sum/float64(len(times))), numeral.Micros(slices.Max(times)))
+	return fmt.Sprintf("fastest %s, mean %s, slowest %s", numeral.Micros(slices.Min(times)), numeral.Micros(mean), numeral.Micros(slices.Max(times)))
 }
 
 func delivered(r *fabric.Report) string {
@@ -161,7 +143,7 @@ func pauses(r *fabric.Report) string {
 	if n := r.Nearest; n != nil {
 		text += fmt.Sprintf("; the ingress queue at %s reached %s", n.Port, engine.Bytes(n.Bytes))
 		if n.Bytes < n.XOFFBytes {
-			return text + fmt.Sprintf(", %s of the %s threshold", percent(float64(n.Bytes)/float64(n.XOFFBytes)), engine.Bytes(n.XOFFBytes))
+			return text + fmt.Sprintf(", %s of the %s threshold", numeral.Percent(float64(n.Bytes)/float64(n.XOFFBytes)), engine.Bytes(n.XOFFBytes))
 		}
 		text += fmt.Sprintf(" against a threshold of %s", engine.Bytes(n.XOFFBytes))
 	}
@@ -219,7 +201,7 @@ func portTable(p *page, all []fabric.PortReport) {
 	rows := [][]string{{"port", "sent", "busy", "mean queue", "max queue", "marks", "drops", "paused"}}
 	for _, port := range ports[:min(len(ports), mostPorts)] {
 		rows = append(rows, []string{
-			port.Name, engine.Bytes(port.TxBytes).String(), fmt.Sprintf("%.1f%%", 100*port.Utilization),
+			port.Name, engine.Bytes(port.TxBytes).String(), numeral.Share(port.Utilization),
 			setting.KindSize.Format(port.QueueMeanBytes), engine.Bytes(port.QueueMaxBytes).String(),
 			numeral.Count(port.ECNMarks), numeral.Count(port.Drops), numeral.Micros(port.PausedUS),
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
@@ -51,7 +52,7 @@ func jobRows(m *fabric.MPIReport) (rows [][]string) {
 			text += map[fabric.Status]string{fabric.JobStuck: "deadlocked", fabric.FlowWaiting: "not started", fabric.FlowRunning: "still running"}[j.Status]
 		}
 		if j.TimeUS != nil && j.TotalUS() > 0 {
-			text += ", " + percent(j.MPIUS/j.TotalUS()) + " of it in MPI"
+			text += ", " + numeral.Percent(j.MPIUS/j.TotalUS()) + " of it in MPI"
 		}
 		rows = append(rows, []string{"Job", text})
 		if j.Warning != "" {
@@ -91,7 +92,7 @@ func energyRows(r *fabric.Report) [][]string {
 	}
 	text := fmt.Sprintf("%s J, a mean of %s W", number(e.Joules), number(e.Joules/r.EndUS*1e6))
 	if switches > 0 {
-		text += "; " + percent(switches/e.Joules) + " went to switches"
+		text += "; " + numeral.Percent(switches/e.Joules) + " went to switches"
 	}
 	return [][]string{{"Energy", text}}
 }
@@ -120,16 +121,9 @@ func profileTables(p *page, m *fabric.MPIReport) {
 // headingOf heads a table, after the name of its job if there are several.
 func headingOf(job, things string) string {
 	if job == "" {
-		return strings.ToUpper(things[:1]) + things[1:]
+		return explain.Capital(things)
 	}
 	return strings.TrimSpace(job) + ": " + things
-}
-
-func shareOf(part, whole float64) string {
-	if whole == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.1f%%", 100*part/whole)
 }
 
 func functionTable(p *page, of string, j *fabric.JobReport) {
@@ -137,7 +131,7 @@ func functionTable(p *page, of string, j *fabric.JobReport) {
 	for _, f := range j.Functions {
 		rows = append(rows, []string{
 			f.Name, numeral.Count(f.Calls), engine.Bytes(f.Bytes).String(), numeral.Micros(f.TimeUS), numeral.Micros(f.TimeUS / float64(max(f.Calls, 1))),
-			shareOf(f.TimeUS, j.MPIUS), shareOf(f.LateUS, f.TimeUS),
+			numeral.ShareOf(f.TimeUS, j.MPIUS), numeral.ShareOf(f.LateUS, f.TimeUS),
 		})
 	}
 	p.section(headingOf(of, "MPI functions"))
@@ -158,7 +152,7 @@ func rankTable(p *page, of string, all []fabric.RankReport) {
 			mostly = "rank " + strconv.Itoa(*r.WaitedFor)
 		}
 		rows = append(rows, []string{
-			strconv.Itoa(r.Rank), r.Host, numeral.Micros(r.WorkUS), numeral.Micros(r.MPIUS), numeral.Micros(r.LateUS), mostly, numeral.Micros(r.CausedUS), shareOf(r.MessagingUS, r.TotalUS()),
+			strconv.Itoa(r.Rank), r.Host, numeral.Micros(r.WorkUS), numeral.Micros(r.MPIUS), numeral.Micros(r.LateUS), mostly, numeral.Micros(r.CausedUS), numeral.ShareOf(r.MessagingUS, r.TotalUS()),
 		})
 	}
 	p.section(headingOf(of, "ranks"))
@@ -188,7 +182,7 @@ func histogram(p *page, of, what, things string, bins []fabric.SizeBin) {
 			sizes += "–" + numeral.Count(b.ToBytes)
 		}
 		rows = append(rows, []string{
-			sizes + " B", numeral.Count(b.Count), shareOf(float64(b.Count), float64(total)), strings.Repeat("█", int((longestBar*b.Count+most/2)/most)),
+			sizes + " B", numeral.Count(b.Count), numeral.ShareOf(float64(b.Count), float64(total)), strings.Repeat("█", int((longestBar*b.Count+most/2)/most)),
 		})
 	}
 	p.section(headingOf(of, what+"s"))

@@ -173,7 +173,7 @@ func (o *sweepOptions) open(cmd *cobra.Command, args []string) (_ *sweep.Folder,
 			return nil, false, err
 		}
 		if f.Version != buildVersion() {
-			return nil, false, &setting.Error{Pos: setting.Pos{File: o.resume}, Cause: "this sweep was begun by fabriclab " + f.Version + ", whose results may differ", Fix: "use that one, or start the sweep again"}
+			return nil, false, faultIn(o.resume, "this sweep was begun by fabriclab "+f.Version+", whose results may differ", "use that one, or start the sweep again")
 		}
 		return f, false, f.Check()
 	}

@@ -124,7 +124,7 @@ func courseToVerify(args []string) (*labs.Course, []string, error) {
 		course, err := labs.Builtin()
 		if err == nil && len(args) > 0 {
 			if _, unknown := course.Find(args[0]); unknown != nil && isFolder(args[0]) {
-				err = &setting.Error{Pos: setting.Pos{File: args[0]}, Cause: "this folder has no course.toml or lab.toml", Fix: "name the folder that has one"}
+				err = faultIn(args[0], "this folder has no course.toml or lab.toml", "name the folder that has one")
 			}
 		}
 		return course, args, err
@@ -146,7 +146,7 @@ func loadCourse(dir string) (*labs.Course, error) {
 		dir = filepath.Dir(dir)
 	}
 	if !isFolder(dir) {
-		return nil, &setting.Error{Pos: setting.Pos{File: dir}, Cause: "this is not a course's folder", Fix: "name the folder that holds your course.toml"}
+		return nil, faultIn(dir, "this is not a course's folder", "name the folder that holds your course.toml")
 	}
 	course, err := labs.Load(os.DirFS(dir))
 	if fault, ok := errors.AsType[*setting.Error](err); ok {

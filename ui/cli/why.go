@@ -88,7 +88,7 @@ func lengthFlag(flag, text string) (engine.Time, error) {
 	case err != nil:
 		return 0, &setting.Error{Pos: setting.Pos{File: flag}, Cause: err.Error()}
 	case t <= 0:
-		return 0, &setting.Error{Pos: setting.Pos{File: flag}, Cause: "the time must be above zero", Fix: "write one such as 500us"}
+		return 0, faultIn(flag, "the time must be above zero", "write one such as 500us")
 	}
 	return t, nil
 }

@@ -20,8 +20,8 @@ type Counts struct {
 	FalseRetries               int64
 	CRCErrors, Lost, Overflows int64
 	// Undetected counts the damaged frames that passed the CRC.
-	Undetected, Retrains, Bits int64
-	Busy, StalledFor           engine.Time
+	Undetected, Retrains int64
+	Busy, StalledFor     engine.Time
 }
 
 // Counts returns what has happened to the data that a port sends, by now.
@@ -173,10 +173,8 @@ func (l *Links) Accounts(port topology.PortID) []Account {
 // Loop describes the circuit that a credit makes, in the units of the signal
 // trace.Credits: full frames, or blocks.
 type Loop struct {
-	// Time is tf + RTT + Dc for a full frame.
-	Time engine.Time
-	// Needed is how many fill the link: ⌈loop ÷ tf⌉ frames.
-	Granted, Held, Needed int64
+	// Needed is how many fill the link: ⌈(tf + RTT + Dc) ÷ tf⌉ full frames.
+	Granted, held, Needed int64
 }
 
 // Loop returns the credit loop of a port of a link with credits.
@@ -191,7 +189,7 @@ func (l *Links) Loop(port topology.PortID) Loop {
 	length := h.FrameRate.TimeFor(wire)
 	loop := length + 2*h.latency + CreditDelay - l.plan.Lead(port, wire)
 	return Loop{
-		Time: loop, Granted: h.units(h.granted()), Held: h.fewest(),
+		Granted: h.units(h.granted()), held: h.fewest(),
 		Needed: int64((loop+length-1)/length) * each,
 	}
 }
@@ -202,8 +200,8 @@ func (l *Links) Levels(port topology.PortID, set func(trace.Signal, float64)) {
 	h.mediumLevels(set)
 	if h.Credited() {
 		set(trace.Credits, float64(h.fewest()))
-		set(trace.Stalled, truth(h.stalled))
-		set(trace.LinkUp, truth(h.training.state == Up))
+		set(trace.Stalled, trace.Truth(h.stalled))
+		set(trace.LinkUp, trace.Truth(h.training.state == Up))
 		set(trace.Power, h.power.watts)
 	}
 }

@@ -178,7 +178,6 @@ func (h *half) damages(size engine.Bytes) bool {
 // arrives with an error that FEC has not corrected.
 func (l *Links) Damages(port topology.PortID, size engine.Bytes) bool {
 	h := l.half(port)
-	h.counts.Bits += 8 * int64(size)
 	h.count(&h.counts.Frames, trace.Frames)
 	return h.damages(size)
 }

@@ -146,7 +146,6 @@ func (h *half) transmit(f frame, cause Cause) {
 	length := h.FrameRate.TimeFor(wire)
 	h.freeAt = now + length
 	h.moves++
-	h.counts.Bits += 8 * int64(wire)
 	h.counts.Busy += length
 	if h.ledger.On() {
 		h.ledger.Observer.Observe(trace.Record{

@@ -262,7 +262,7 @@ func (c *cable) enter(s State) {
 	if was == Up || s == Up {
 		t.session++
 		t.progress = false
-		c.level(trace.LinkUp, truth(s == Up))
+		c.level(trace.LinkUp, trace.Truth(s == Up))
 	}
 	if s == Up && !t.wasUp {
 		t.firstUp, t.wasUp = now, true
@@ -301,11 +301,4 @@ func (h *half) follow(was, s State) {
 	}
 	h.showCredits()
 	h.resume()
-}
-
-func truth(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }

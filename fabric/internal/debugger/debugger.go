@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/fabriclab/fabriclab/algos"
-	"github.com/fabriclab/fabriclab/algos/script"
+	"github.com/fabriclab/fabriclab/algos/custom"
 	"github.com/fabriclab/fabriclab/engine"
 )
 
@@ -23,8 +23,8 @@ const (
 
 	// PerPacket is the set of events that come with every packet.
 	PerPacket = algos.Sending | algos.Sent | algos.Ack
-	// Kinds is the number of kinds of event.
-	Kinds = 9
+	// kinds is the number of kinds of event.
+	kinds = 9
 )
 
 // Call is one call of a controller.
@@ -42,7 +42,7 @@ type Context [2 + MaxVars]float64
 
 // Record is what one call did.
 type Record struct {
-	Number        int64 // among the calls of all flows
+	number        int64 // among the calls of all flows
 	At            engine.Time
 	Algo          *algos.Algorithm
 	Event         algos.Event
@@ -87,9 +87,9 @@ type Debugger struct {
 // version is what is kept for one algorithm.
 type version struct {
 	algo  *algos.Algorithm
-	costs [Kinds]Cost
+	costs [kinds]Cost
 	// test is nil if there is no condition, or if it names what the algorithm lacks.
-	test *script.Condition
+	test func([]float64) bool
 }
 
 // New returns a debugger that has seen nothing.
@@ -104,7 +104,7 @@ func (d *Debugger) versionOf(a *algos.Algorithm) *version {
 	if i < 0 {
 		v := &version{algo: a}
 		if d.condition != "" {
-			v.test, _ = script.NewCondition(d.condition, Names(a))
+			v.test, _ = custom.Condition(d.condition, Names(a))
 		}
 		d.earlier = append(slices.Delete(d.earlier, 0, max(len(d.earlier)+1-most, 0)), v)
 		i = len(d.earlier) - 1
@@ -114,12 +114,12 @@ func (d *Debugger) versionOf(a *algos.Algorithm) *version {
 }
 
 // Costs returns those of an algorithm, by the number of the event's bit.
-func (d *Debugger) Costs(a *algos.Algorithm) [Kinds]Cost { return d.versionOf(a).costs }
+func (d *Debugger) Costs(a *algos.Algorithm) [kinds]Cost { return d.versionOf(a).costs }
 
 // Names lists what a condition can test of an algorithm's calls.
 func Names(a *algos.Algorithm) []string {
 	names := []string{"now", "in_flight", "line_rate", "bytes", "ecn", "rtt"}
-	for i := range Kinds {
+	for i := range kinds {
 		names = append(names, "on_"+algos.EventKind(1<<i).String())
 	}
 	names = append(names, "rate", "window")
@@ -136,14 +136,14 @@ func Names(a *algos.Algorithm) []string {
 // is checked against one algorithm. An empty one clears it.
 func (d *Debugger) BreakOn(condition string, a *algos.Algorithm) error {
 	if condition != "" {
-		if _, err := script.NewCondition(condition, Names(a)); err != nil {
+		if _, err := custom.Condition(condition, Names(a)); err != nil {
 			return err
 		}
 	}
 	d.condition, d.holds = condition, map[int32]bool{}
 	for _, v := range d.earlier {
 		if v.test = nil; condition != "" {
-			v.test, _ = script.NewCondition(condition, Names(v.algo))
+			v.test, _ = custom.Condition(condition, Names(v.algo))
 		}
 	}
 	return nil
@@ -182,7 +182,7 @@ func (d *Debugger) Before(call Call) { d.before.read(call) }
 func (d *Debugger) After(call Call) bool {
 	d.calls++
 	kind, v := call.Event.Kind, d.versionOf(call.Algo)
-	r := Record{Number: d.calls, At: call.At, Algo: call.Algo, Event: *call.Event, Before: d.before, Asked: *call.QP.Asked(), Path: call.QP.Entropy}
+	r := Record{number: d.calls, At: call.At, Algo: call.Algo, Event: *call.Event, Before: d.before, Asked: *call.QP.Asked(), Path: call.QP.Entropy}
 	r.Event.Hops = nil
 	r.After.read(call)
 	if guest, ok := call.Controller.(algos.Guest); ok {
@@ -193,7 +193,7 @@ func (d *Debugger) After(call Call) bool {
 
 	halt := call.Flow == d.stepFlow && kind&d.stepKinds != 0
 	if v.test != nil {
-		holds := v.test.Holds(d.valuesOf(call, &r.After))
+		holds := v.test(d.valuesOf(call, &r.After))
 		if halt = halt || holds && !d.holds[call.Flow]; holds {
 			d.holds[call.Flow] = true
 		} else {
@@ -222,7 +222,7 @@ func (d *Debugger) valuesOf(call Call, context *Context) []float64 {
 	}
 	qp, ev := call.QP, call.Event
 	d.values = append(d.values[:0], call.At.Seconds(), float64(qp.InFlight), float64(qp.LineRate), float64(ev.Bytes), flag(ev.ECN), ev.RTT.Seconds())
-	for i := range Kinds {
+	for i := range kinds {
 		d.values = append(d.values, flag(ev.Kind == 1<<i))
 	}
 	d.values = append(d.values, context[:2+min(len(call.Algo.Vars), MaxVars)]...)
@@ -252,6 +252,6 @@ func (d *Debugger) Records(flow int32, perPacket bool) []Record {
 	if perPacket {
 		records = append(records, h[1].records...)
 	}
-	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.number, b.number) })
 	return records[max(len(records)-keptRecords, 0):]
 }

@@ -5,30 +5,30 @@ import "github.com/fabriclab/fabriclab/engine"
 // Request names an operation that has begun. Zero names none.
 type Request int32
 
-// Op is what a request is for.
-type Op uint8
+// op is what a request is for.
+type op uint8
 
 // The operations.
 const (
-	OpSend Op = iota
-	OpReceive
-	OpPut
-	OpGet
-	OpReduce
+	opSend op = iota
+	opReceive
+	opPut
+	opGet
+	opReduce
 )
 
 type request struct {
 	entry
 	// owner is nil once the request has been taken.
 	owner        *Rank
-	op           Op
+	op           op
 	done, waited bool
 }
 
-func (r *Rank) request(op Op, m Envelope) Request {
+func (r *Rank) request(op op, m Envelope) Request {
 	id, q := r.layer.requests.add()
 	*q = request{entry: entry{Envelope: m}, owner: r, op: op}
-	if r.call = returning; op == OpPut || op == OpGet {
+	if r.call = returning; op == opPut || op == opGet {
 		r.remote++
 	}
 	return Request(id)
@@ -41,7 +41,7 @@ func (r *Rank) complete(id Request) {
 	if q.done, r.woken = true, true; q.waited {
 		r.missing--
 	}
-	if q.op == OpPut || q.op == OpGet {
+	if q.op == opPut || q.op == opGet {
 		r.remote--
 	}
 }
@@ -63,7 +63,7 @@ func (r *Rank) Compute(d engine.Time) {
 	if r.call = returning; d > 0 {
 		r.tell(Watcher.Computes)
 		r.call = computing
-		r.usage.Compute += d
+		r.usage.compute += d
 		r.setAlarm(d)
 	}
 }
@@ -71,7 +71,7 @@ func (r *Rank) Compute(d engine.Time) {
 // Sleep is Compute, but leaves the CPU idle.
 func (r *Rank) Sleep(d engine.Time) {
 	r.Compute(d)
-	r.usage.Compute -= max(d, 0)
+	r.usage.compute -= max(d, 0)
 	r.asleep = d > 0
 }
 
@@ -89,14 +89,14 @@ func (r *Rank) Issend(m Envelope) Request { return r.send(m, true) }
 
 // Irecv posts a receive, whose Size is the most that it can take.
 func (r *Rank) Irecv(m Envelope) Request {
-	q := r.request(OpReceive, m)
+	q := r.request(opReceive, m)
 	r.post(q)
 	return q
 }
 
 // Active sends a message that is not matched, but runs the peer's handler at its next poll.
 func (r *Rank) Active(m Envelope) Request {
-	q := r.request(OpSend, m)
+	q := r.request(opSend, m)
 	id, t := r.transfer(m, q, r.copied(m))
 	t.active = true
 	r.job.counts.Active++
@@ -114,7 +114,7 @@ func (r *Rank) Put(peer int32, size engine.Bytes) Request {
 func (r *Rank) PutSignal(m Envelope) Request { return r.put(m, true) }
 
 func (r *Rank) put(m Envelope, watched bool) Request {
-	q := r.request(OpPut, m)
+	q := r.request(opPut, m)
 	id, t := r.transfer(m, q, put)
 	t.active = watched
 	r.queue(t.piece(launch, id))
@@ -124,7 +124,7 @@ func (r *Rank) put(m Envelope, watched bool) Request {
 // Get reads from a peer's memory.
 func (r *Rank) Get(peer int32, size engine.Bytes) Request {
 	m := Envelope{Peer: peer, Size: size}
-	q := r.request(OpGet, m)
+	q := r.request(opGet, m)
 	id, t := r.transfer(m, 0, get)
 	if t.from, t.to, t.receive = t.to, r, q; t.local() {
 		r.queue(t.piece(launch, id))

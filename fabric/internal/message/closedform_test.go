@@ -185,7 +185,7 @@ func TestOverlap(t *testing.T) {
 		alone, _ := overlapped("offload", 0)
 		got, cpu := overlapped("offload", work)
 		wantNear(t, "offloaded", got, max(work, alone), 0)
-		wantNear(t, "computation", cpu.Compute, work, 0)
+		wantNear(t, "computation", cpu.compute, work, 0)
 
 		alone, _ = overlapped("onload", 0)
 		got, _ = overlapped("onload", work)
@@ -259,13 +259,13 @@ func TestUnexpectedMessageCostsACopyAndHeap(t *testing.T) {
 				return
 			}
 			p.idleUntil(100 * us)
-			if held := p.Buffers().Heap; held != heap || len(p.Unexpected()) != 1 {
+			if held := p.Buffers().heap; held != heap || len(p.Unexpected()) != 1 {
 				t.Errorf("%v holds %v in %v", size, held, p.Unexpected())
 			}
 			if p.recv(0); heap > 0 {
 				wantNear(t, "receive", p.now(), 100*us+copied(size), 0)
 			}
-			if b := p.Buffers(); b.Heap != 0 || b.HeapMax != heap {
+			if b := p.Buffers(); b.heap != 0 || b.HeapMax != heap {
 				t.Errorf("afterwards: %+v", b)
 			}
 		})

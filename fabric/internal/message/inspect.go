@@ -56,7 +56,7 @@ func (l *Layer) PacketSizes() []int64 { return slices.Clone(l.ledger.Sizes) }
 
 // Usage is what a rank's CPU has done. For the rest of the time it has polled.
 type Usage struct {
-	Compute, Messaging engine.Time
+	compute, Messaging engine.Time
 }
 
 // Usage returns what the rank's CPU has done by now.
@@ -67,7 +67,7 @@ func (r *Rank) Usage() Usage {
 		now = max(now, r.busyUntil)
 	}
 	if r.call == computing && !r.asleep {
-		u.Compute -= max(r.alarm-now, 0)
+		u.compute -= max(r.alarm-now, 0)
 	}
 	return u
 }
@@ -75,23 +75,23 @@ func (r *Rank) Usage() Usage {
 // Buffers is the state of a rank's receive memory.
 type Buffers struct {
 	// Memory is that of its slots. Heap is what unexpected messages hold beside it.
-	Memory, Heap, HeapMax engine.Bytes
+	Memory, heap, HeapMax engine.Bytes
 	// Of the slots, Filled hold data and Free are promised to nobody. The rest
 	// are credits in peers' hands. Without a limit, Slots is the most ever filled.
-	Slots, Free, Filled int
-	// Waiting counts the peers that have asked for credit and have had no answer.
-	Waiting int
+	Slots, free, filled int
+	// waiting counts the peers that have asked for credit and have had no answer.
+	waiting int
 }
 
 // Buffers returns the state of the rank's receive memory.
 func (r *Rank) Buffers() Buffers {
 	l := r.layer
-	b := Buffers{Heap: r.heap, HeapMax: r.heapMax, Filled: int(r.filled), Waiting: r.waiters.Len()}
+	b := Buffers{heap: r.heap, HeapMax: r.heapMax, filled: int(r.filled), waiting: r.waiters.Len()}
 	switch {
 	case l.Verbs, l.Buffers == plan.BuffersUnlimited:
-		b.Slots, b.Free = int(r.filledMax), int(r.filledMax-r.filled)
+		b.Slots, b.free = int(r.filledMax), int(r.filledMax-r.filled)
 	case l.Buffers == plan.BuffersPool:
-		b.Slots, b.Free = int(l.PoolSlots), int(r.free)
+		b.Slots, b.free = int(l.PoolSlots), int(r.free)
 	default:
 		b.Slots = int(l.PeerSlots) * (len(r.job.ranks) - 1)
 	}
@@ -101,8 +101,7 @@ func (r *Rank) Buffers() Buffers {
 
 // Pending is a request that is not done.
 type Pending struct {
-	Request Request
-	Op      Op
+	op op
 	Envelope
 }
 
@@ -111,7 +110,7 @@ func (r *Rank) Pending() []Pending {
 	var all []Pending
 	for id := range r.layer.requests.made {
 		if q := r.layer.requests.get(id + 1); q.owner == r && !q.done {
-			all = append(all, Pending{Request(id + 1), q.op, q.Envelope})
+			all = append(all, Pending{q.op, q.Envelope})
 		}
 	}
 	return all

@@ -16,12 +16,12 @@ func (r *Rank) levels() levels {
 	} else if r.call == computing && !r.asleep {
 		set(trace.Computing, 1)
 	}
-	set(trace.SlotsFree, int64(b.Free))
-	set(trace.SlotsFilled, int64(b.Filled))
-	set(trace.CreditsOut, int64(b.Slots-b.Free-b.Filled))
-	set(trace.Waiters, int64(b.Waiting))
-	set(trace.ReceiveMemory, int64(b.Memory+b.Heap))
-	set(trace.UnexpectedBytes, int64(b.Heap))
+	set(trace.SlotsFree, int64(b.free))
+	set(trace.SlotsFilled, int64(b.filled))
+	set(trace.CreditsOut, int64(b.Slots-b.free-b.filled))
+	set(trace.Waiters, int64(b.waiting))
+	set(trace.ReceiveMemory, int64(b.Memory+b.heap))
+	set(trace.UnexpectedBytes, int64(b.heap))
 	return now
 }
 

@@ -96,7 +96,7 @@ func TestRandomProgramsEndWithMessagesInOrder(t *testing.T) {
 			t.Fatalf("%d handlers ran, and %d requests, %d transfers and %d pieces are left; %+v", len(w.handled), w.requests.live, w.transfers.live, w.pieces.live, c)
 		}
 		for i := range w.ranks {
-			if b := w.ranks[i].Buffers(); b.Heap != 0 || b.Filled != 0 || b.Waiting != 0 {
+			if b := w.ranks[i].Buffers(); b.heap != 0 || b.filled != 0 || b.waiting != 0 {
 				t.Fatalf("rank %d ends with %+v", i, b)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 
 // send chooses a message's protocol, and begins it.
 func (r *Rank) send(m Envelope, synchronous bool) Request {
-	l, q, p := r.layer, r.request(OpSend, m), r.copied(m)
+	l, q, p := r.layer, r.request(opSend, m), r.copied(m)
 	switch {
 	case p == local:
 	case l.Verbs:

@@ -145,7 +145,7 @@ func (w ways) farthest(hosts []topology.NodeID) topology.NodeID {
 // Reduce begins an all-reduce in the switches. Every rank of the tree must
 // begin the same ones, in the same order. One of no bytes is a barrier.
 func (r *Rank) Reduce(t *Tree, size engine.Bytes) Request {
-	q, v := r.request(OpReduce, Envelope{Peer: Any, Size: size}), t.leaves[r.index]
+	q, v := r.request(opReduce, Envelope{Peer: Any, Size: size}), t.leaves[r.index]
 	if len(t.leaves) == 1 {
 		r.complete(q)
 		return q

@@ -31,7 +31,6 @@ type Stage struct {
 	Flow     int32
 	Label    string
 	At, Last engine.Time
-	Count    int
 }
 
 // Log keeps the latest notable events and controller stages.
@@ -77,8 +76,7 @@ func (l *Log) note(now engine.Time, topic Topic) {
 func (l *Log) stage(now engine.Time, flow int32, label string) {
 	if s := l.Stages.latest(flow); s != nil && s.Label == label && now-s.Last < l.quiet {
 		s.Last = now
-		s.Count++
 		return
 	}
-	l.Stages.add(flow, Stage{flow, label, now, now, 1})
+	l.Stages.add(flow, Stage{flow, label, now, now})
 }

@@ -13,7 +13,7 @@ import (
 // signal, so these bound the memory of a live view of any fabric.
 const (
 	MaxPorts = 64
-	MaxFlows = 32
+	maxFlows = 32
 )
 
 // Model is what an observer needs to ask the fabric.
@@ -108,7 +108,7 @@ func New(clock *engine.Queue, model Model, ports, flows int) *Observer {
 	return &Observer{
 		clock: clock, model: model,
 		ports: roster{subjects: make([]*Subject, ports), limit: MaxPorts},
-		flows: roster{subjects: make([]*Subject, flows), limit: MaxFlows},
+		flows: roster{subjects: make([]*Subject, flows), limit: maxFlows},
 	}
 }
 
@@ -246,7 +246,7 @@ func (o *Observer) occur(now engine.Time, r trace.Record) {
 		o.Trapped = true
 		o.clock.Halt()
 	}
-	if r.Signal == trace.Started && o.Log != nil && len(o.flows.kept) < MaxFlows {
+	if r.Signal == trace.Started && o.Log != nil && len(o.flows.kept) < maxFlows {
 		o.KeepFlow(int(r.Flow))
 	}
 	followed := r.Flow != trace.NoFlow && o.flows.subjects[r.Flow] != nil

@@ -123,7 +123,7 @@ type Meter struct {
 	// Total is weighted by picoseconds for a held value, and by 1 for a sample.
 	Total engine.Bucket
 	// Spread is nil unless percentiles are wanted.
-	Spread *engine.Distribution
+	Spread *Distribution
 	// First is when the first sample came.
 	First engine.Time
 }

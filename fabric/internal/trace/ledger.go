@@ -64,13 +64,13 @@ func (l *Ledger) Drop(port topology.PortID, flow int32, id packet.ID, why Reason
 func (l *Ledger) Mark(port topology.PortID, flow int32) {
 	l.Ports[port].Marks++
 	l.Flows[flow].Marks++
-	l.Packet(Marks, port, flow)
+	l.packet(Marks, port, flow)
 }
 
 // Trim counts the trimming of a flow's packet.
 func (l *Ledger) Trim(port topology.PortID, flow int32) {
 	l.Ports[port].Trims++
-	l.Packet(Trims, port, flow)
+	l.packet(Trims, port, flow)
 }
 
 // SizeBin is the width of a bin of packet sizes.

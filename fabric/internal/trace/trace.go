@@ -152,8 +152,8 @@ func (t *Tap) Flow(s Signal, flow int32, value float64) {
 	}
 }
 
-// Packet reports what befell a flow's packet at a port.
-func (t *Tap) Packet(s Signal, port topology.PortID, flow int32) {
+// packet reports what befell a flow's packet at a port.
+func (t *Tap) packet(s Signal, port topology.PortID, flow int32) {
 	if t.Observer != nil {
 		t.send(s, port, flow, 1)
 	}
@@ -164,4 +164,12 @@ func (t *Tap) Packet(s Signal, port topology.PortID, flow int32) {
 //go:noinline
 func (t *Tap) send(s Signal, port topology.PortID, flow int32, value float64) {
 	t.Observer.Observe(Record{Signal: s, Port: port, Flow: flow, Value: value})
+}
+
+// Truth returns the level of a signal that is 1 while something holds, and otherwise 0.
+func Truth(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

@@ -87,7 +87,7 @@ func (q *inquest) findDeadlock(ports []topology.PortID) {
 	for i := 0; i < len(held) && cycle != nil; i++ {
 		id := held[i]
 		if slices.Contains(cycle, id) {
-			r := q.root(Deadlock, q.portName(slices.Min(cycle)))
+			r := q.root(deadlock, q.portName(slices.Min(cycle)))
 			if r.Chain == nil {
 				r.Chain = q.sayCycle(cycle)
 			}
@@ -105,12 +105,12 @@ func (q *inquest) findDeadlock(ports []topology.PortID) {
 func (q *inquest) causes() []Cause {
 	var causes []Cause
 	for _, r := range q.roots {
-		if r.Time >= q.span/leastCause || r.Kind == Deadlock {
+		if r.Time >= q.span/leastCause || r.Kind == deadlock {
 			causes = append(causes, r.Cause)
 		}
 	}
 	cost := func(c Cause) engine.Time {
-		if c.Kind == Deadlock { // the run ends there, but the wait would not
+		if c.Kind == deadlock { // the run ends there, but the wait would not
 			return engine.Never
 		}
 		return c.Time
@@ -146,17 +146,17 @@ func (q *inquest) followCharge(s *stream, c charge, l lead) {
 	}
 	switch c.reason {
 	case windowFull:
-		q.end(l, SmallWindow, host, func() []string { return q.sayWindow(s, then) })
+		q.end(l, smallWindow, host, func() []string { return q.sayWindow(s, then) })
 	case shallow:
-		q.end(l, SmallDepth, host, func() []string { return q.sayDepth(s) })
+		q.end(l, smallDepth, host, func() []string { return q.sayDepth(s) })
 	case paced:
-		q.end(l, RateLimit, host, func() []string { return q.sayPace(s, then) })
+		q.end(l, rateLimit, host, func() []string { return q.sayPace(s, then) })
 	case cutBack:
-		q.end(l, SlowRecovery, host, func() []string { return q.sayRecovery(s, then) })
+		q.end(l, slowRecovery, host, func() []string { return q.sayRecovery(s, then) })
 	case timedOut:
-		q.end(l, ShortTimer, host, func() []string { return q.sayTimer(s) })
+		q.end(l, shortTimer, host, func() []string { return q.sayTimer(s) })
 	case reordered:
-		q.end(l, Reordering, host, func() []string { return q.sayReordering(s) })
+		q.end(l, reordering, host, func() []string { return q.sayReordering(s) })
 	case dropped:
 		q.followLoss(c, l.then(1, func() string { return q.sayLoss(s, c) }))
 	default:
@@ -169,16 +169,16 @@ func (q *inquest) followLoss(c charge, l lead) {
 	switch c.loss {
 	case trace.BufferFull:
 		if q.credited(c.port) && q.counts(c.port).Overflows > 0 {
-			q.end(l, Overflow, name, func() []string { return q.sayOverflow(c.port) })
+			q.end(l, overflow, name, func() []string { return q.sayOverflow(c.port) })
 			return
 		}
 		q.followQueue(c.port, l)
 	case trace.HeadroomFull:
-		q.end(l, SmallHeadroom, q.nodeName(c.port), func() []string { return q.sayHeadroom(c.port) })
+		q.end(l, smallHeadroom, q.nodeName(c.port), func() []string { return q.sayHeadroom(c.port) })
 	case trace.BitError:
 		q.endInErrors(c.port, q.ports[c.port].damage, l)
 	case trace.LinkLoss:
-		q.end(l, LossyLink, q.linkName(c.port), func() []string { return q.sayLossy(c.port) })
+		q.end(l, lossyLink, q.linkName(c.port), func() []string { return q.sayLossy(c.port) })
 	default:
 		q.followDown(c.port, l)
 	}
@@ -206,9 +206,9 @@ func (q *inquest) followPort(id topology.PortID, state reason, l lead) {
 // followHolds follows a port that its peer stopped, to where that peer kept its packets.
 func (q *inquest) followHolds(id topology.PortID, l lead, say func(id, at topology.PortID) string) {
 	if at := slices.Index(l.passed, id); at >= 0 {
-		cycle, kind := l.passed[at:], Deadlock
+		cycle, kind := l.passed[at:], deadlock
 		if slices.ContainsFunc(cycle, func(id topology.PortID) bool { return ^q.Wires.Open(id) == 0 }) {
-			kind = Cycle
+			kind = waitCycle
 		}
 		q.end(l, kind, q.portName(slices.Min(cycle)), func() []string { return q.sayCycle(cycle) })
 		return

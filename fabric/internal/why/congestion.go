@@ -23,7 +23,7 @@ const (
 func (q *inquest) followQueue(id topology.PortID, l lead) {
 	name, users := q.portName(id), q.heaviest(id)
 	if q.isHost(id) {
-		q.end(q.blameSlowness(id, l), SharedNIC, q.nodeName(id), func() []string { return q.sayNIC(id, users) })
+		q.end(q.blameSlowness(id, l), sharedNIC, q.nodeName(id), func() []string { return q.sayNIC(id, users) })
 		return
 	}
 	feeds, offered := q.feedsOf(id, q.era(id, busy))
@@ -47,20 +47,20 @@ func (q *inquest) followQueue(id topology.PortID, l lead) {
 	receiver, share := mainReceiver(users)
 	spare := q.sparePaths(id, users)
 	if len(feeds) == 1 && len(spare) == 0 || len(users) < 2 {
-		q.end(l, SlowLink, q.linkName(id), func() []string { return q.saySlowLink(id, users, offered) })
+		q.end(l, slowLink, q.linkName(id), func() []string { return q.saySlowLink(id, users, offered) })
 		return
 	}
 	switch l = q.blameSlowness(id, l); {
 	case share >= oneReceiver:
-		kind := Incast
+		kind := incast
 		if q.flow >= 0 && !slices.ContainsFunc(q.ports[id].users, func(u user) bool { return u.flow == q.flow }) {
-			kind = IncastVictim
+			kind = incastVictim
 		}
 		q.end(l, kind, name, func() []string { return q.sayIncast(id, users, receiver, kind, len(l.passed) > 0) })
 	case len(spare) > 0 && q.era(id, busy).Routing == plan.ECMP:
-		q.end(l, HashCollision, name, func() []string { return q.sayCollision(id, users, spare) })
+		q.end(l, hashCollision, name, func() []string { return q.sayCollision(id, users, spare) })
 	default:
-		q.end(l, SharedLink, name, func() []string { return q.sayShared(id, users, offered) })
+		q.end(l, sharedLink, name, func() []string { return q.sayShared(id, users, offered) })
 	}
 }
 
@@ -72,7 +72,7 @@ func (q *inquest) blameSlowness(id topology.PortID, l lead) lead {
 		return l
 	}
 	share := float64(rate) / float64(usual)
-	q.end(l.then(1-share, nil), SlowLink, q.linkName(id), func() []string {
+	q.end(l.then(1-share, nil), slowLink, q.linkName(id), func() []string {
 		return []string{q.load(id), fmt.Sprintf("The link %s runs at %s, where others like it have %s.", q.linkName(id), rate, usual)}
 	})
 	return l.then(share, nil)

@@ -79,9 +79,9 @@ func (q *inquest) followCredits(id topology.PortID, l lead) {
 	if total == 0 {
 		few, total = 1, 1
 	}
-	q.end(l.then(few/total, nil), FewCredits, name, func() []string { return q.sayCredits(id, loop) })
-	q.end(l.then(window/total, nil), SmallReplay, name, func() []string { return q.sayReplayWindow(id) })
-	q.end(l.then(drain/total, nil), SlowDrain, q.portName(id.Peer()), func() []string { return q.sayDrain(id) })
+	q.end(l.then(few/total, nil), fewCredits, name, func() []string { return q.sayCredits(id, loop) })
+	q.end(l.then(window/total, nil), smallReplay, name, func() []string { return q.sayReplayWindow(id) })
+	q.end(l.then(drain/total, nil), slowDrain, q.portName(id.Peer()), func() []string { return q.sayDrain(id) })
 	q.followHolds(id, l.then(beyond/total, nil), q.sayHeldCredits)
 	q.followPort(id, replaying, l.then(errors/total, func() string { return q.sayReplayCredits(id) }))
 }
@@ -101,21 +101,21 @@ func (q *inquest) followReplays(id topology.PortID, l lead) {
 	case c.FalseRetries == 0:
 		return
 	}
-	q.end(l.then(early, nil), ShortTimer, q.linkName(id), func() []string { return q.sayLinkTimer(id) })
+	q.end(l.then(early, nil), shortTimer, q.linkName(id), func() []string { return q.sayLinkTimer(id) })
 	if faults == 0 {
 		return
 	}
 	l = l.then((1-early)/faults, nil)
 	replays := func() string { return q.sayReplays(id) }
 	q.endInErrors(id, q.ports[id].damage, l.then(float64(c.CRCErrors), replays))
-	q.end(l.then(float64(c.Lost), replays), LossyLink, q.linkName(id), func() []string { return q.sayLossy(id) })
-	q.end(l.then(float64(c.Overflows), replays), Overflow, q.portName(id.Peer()), func() []string { return q.sayOverflow(id) })
+	q.end(l.then(float64(c.Lost), replays), lossyLink, q.linkName(id), func() []string { return q.sayLossy(id) })
+	q.end(l.then(float64(c.Overflows), replays), overflow, q.portName(id.Peer()), func() []string { return q.sayOverflow(id) })
 }
 
 // followDown follows time in which a link was not up.
 func (q *inquest) followDown(id topology.PortID, l lead) {
 	if !q.credited(id) {
-		q.end(l, DeadLink, q.linkName(id), func() []string { return q.sayDown(id) })
+		q.end(l, deadLink, q.linkName(id), func() []string { return q.sayDown(id) })
 		return
 	}
 	for _, end := range [...]topology.PortID{id, id.Peer()} {
@@ -125,7 +125,7 @@ func (q *inquest) followDown(id topology.PortID, l lead) {
 		}
 	}
 	if grant, need := q.leastGrant(id); grant < need {
-		q.end(l, FewCredits, q.linkName(id), func() []string { return q.sayGrant(id, grant, need) })
+		q.end(l, fewCredits, q.linkName(id), func() []string { return q.sayGrant(id, grant, need) })
 		return
 	}
 	s := &q.ports[id].outage
@@ -133,9 +133,9 @@ func (q *inquest) followDown(id topology.PortID, l lead) {
 		q.endInErrors(id, *s.noise, l.then(1, func() string { return q.sayDown(id)[0] }))
 		return
 	}
-	kind := Training
+	kind := training
 	if s.State == datalink.Off || s.State == datalink.Failed || s.Failures > 0 {
-		kind = DeadLink
+		kind = deadLink
 	}
 	q.end(l, kind, q.linkName(id), func() []string { return q.sayDown(id) })
 }
@@ -163,7 +163,7 @@ func (q *inquest) endInErrors(id topology.PortID, d damage, l lead) {
 	if l.time <= q.span/leastWait {
 		return
 	}
-	kind, cool := BitErrors, -1.0
+	kind, cool := bitErrors, -1.0
 	if eye := d.eye; eye != nil && d.injected < d.ber/2 {
 		usual := phy.Config{}.Value("temperature")
 		if eye.Config.Value("temperature").Float() > usual.Float() {
@@ -171,7 +171,7 @@ func (q *inquest) endInErrors(id topology.PortID, d damage, l lead) {
 				q.coolBER[eye] = phy.Tune(eye.Config.With("temperature", usual)).BER()
 			}
 			if q.coolBER[eye] < d.ber/2 {
-				kind, cool = HotCable, q.coolBER[eye]
+				kind, cool = hotCable, q.coolBER[eye]
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func (k *rankSubject) explain(a *Answer) {
 		k.follow(q, e)
 	}
 	if q.findDeadlock(slices.Concat(ports, back)); !k.ended && k.layer.State(k.job) == message.Stuck {
-		q.root(Deadlock, rankName(k.rank)).Chain = sentence("No message is under way and no rank can go on, so its wait would have had no end.")
+		q.root(deadlock, rankName(k.rank)).Chain = sentence("No message is under way and no rank can go on, so its wait would have had no end.")
 	}
 	a.Parts, a.Causes = path.parts, q.causes()
 	a.Notes = append(sentence("The parts are those of its critical path: the chain of work and messages, through any rank, that it waited for."),
@@ -118,12 +118,12 @@ func (k *rankSubject) follow(q *inquest, e entry) {
 	case e.reason == computing:
 		k.followComputing(q, e)
 	case e.reason == lending:
-		q.end(l, ReceiveSlots, rankName(e.rank), func() []string { return k.saySlots(q, e) })
+		q.end(l, receiveSlots, rankName(e.rank), func() []string { return k.saySlots(q, e) })
 	case e.reason != atSender:
 		q.followCharge(s, e.charge, l)
 	case e.part == Sending:
 		if fastest, rate := k.fastestNIC(q.era(s.hold.Port, busy)), q.rate(s.hold.Port); rate < fastest {
-			q.end(l.then(1-float64(rate)/float64(fastest), nil), SlowLink, q.linkName(s.hold.Port), func() []string {
+			q.end(l.then(1-float64(rate)/float64(fastest), nil), slowLink, q.linkName(s.hold.Port), func() []string {
 				return sentence("%s sends at %s, where others of the job have %s.", q.sender(s), rate, fastest)
 			})
 		}
@@ -154,9 +154,9 @@ func (k *rankSubject) followComputing(q *inquest, e entry) {
 	if own == 0 || float64(own) < slowRank*float64(median) {
 		return
 	}
-	kind, doing, did := SlowRank, "computing", "computed"
+	kind, doing, did := rankIsSlow, "computing", "computed"
 	if e.part == Sleeping {
-		kind, doing, did = SleepingRank, "sleeping", "slept"
+		kind, doing, did = sleepingRank, "sleeping", "slept"
 	}
 	q.end(lead{time: scale(e.time, 1-float64(median)/float64(own))}, kind, rankName(e.rank), func() []string {
 		what := fmt.Sprintf("all that rank %d waited for was the %s of rank %d", k.rank, doing, e.rank)

@@ -121,7 +121,7 @@ func (q *inquest) sayIncast(id topology.PortID, users []user, receiver topology.
 	if heldBack {
 		how = "it only shares a link with traffic that was held back"
 	}
-	if chain = append(chain, rivals...); kind == IncastVictim {
+	if chain = append(chain, rivals...); kind == incastVictim {
 		chain = append(chain, fmt.Sprintf("None of that is this %s's: %s.", whose, how))
 	}
 	return chain

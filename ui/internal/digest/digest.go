@@ -12,6 +12,7 @@ import (
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/metric"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/figure"
 )
 
@@ -82,16 +83,17 @@ func Figures(r *fabric.Report) []Figure {
 		}
 		all = append(all, f)
 	}
-	times, rtt := completions(r), 0.0
+	times, _ := explain.Completions(r)
+	rtt := 0.0
 	for i := range r.Flows {
 		rtt = max(rtt, r.Flows[i].RTTMaxUS)
 	}
 	// The flows that finished would flatter a run in which others did not.
 	mean, slowest := math.NaN(), math.NaN()
 	if sized := r.Statistics.Slowdown.All; len(times) > 0 && sized.Unfinished+sized.Running+sized.NotStarted == 0 {
-		mean, slowest = 0, slices.Max(times)
+		mean, slowest = 0, slices.Max(times)/1e6
 		for _, t := range times {
-			mean += t / float64(len(times))
+			mean += t / 1e6 / float64(len(times))
 		}
 	}
 	finished, tail, jain := math.NaN(), math.NaN(), math.NaN()
@@ -181,16 +183,6 @@ func Goodput(r *fabric.Report) float64 {
 		return math.NaN()
 	}
 	return 8e6 * float64(r.Totals.DeliveredBytes) / (r.EndUS - first)
-}
-
-// completions returns the times of the finished flows, in seconds.
-func completions(r *fabric.Report) (times []float64) {
-	for i := range r.Flows {
-		if f := &r.Flows[i]; f.Status == fabric.FlowFinished && f.FCTUS != nil {
-			times = append(times, *f.FCTUS/1e6)
-		}
-	}
-	return times
 }
 
 // OfMetric returns the value of an expression as a figure. A truth value is a

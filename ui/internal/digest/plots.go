@@ -10,6 +10,7 @@ import (
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/figure"
 )
 
@@ -208,12 +209,13 @@ func completionPlot(runs []Run) figure.Plot {
 	}
 	several := false
 	for _, r := range runs {
-		times, sized := completions(r.Report), r.Report.Statistics.Slowdown.All
+		times, _ := explain.Completions(r.Report)
+		sized := r.Report.Statistics.Slowdown.All
 		slices.Sort(times)
 		s, all := figure.Series{Name: r.legend(runs)}, float64(cmp.Or(sized.Finished+sized.Unfinished+sized.Running, 1))
 		for i, t := range times {
 			if i%(1+len(times)/mostSteps) == 0 || i >= len(times)-mostSteps/10 { // all of the tail
-				s.X, s.Y = append(s.X, t, t), append(s.Y, float64(i)/all, float64(i+1)/all)
+				s.X, s.Y = append(s.X, t/1e6, t/1e6), append(s.Y, float64(i)/all, float64(i+1)/all)
 			}
 		}
 		p.Series, several = append(p.Series, s), several || len(times) > 1

@@ -1,4 +1,5 @@
-// Package explain words a fabric.Explanation, alike for the command line and the screen.
+// Package explain says how a run turned out, and words a fabric.Explanation,
+// alike for the command line and the screen.
 package explain
 
 import (
@@ -7,26 +8,28 @@ import (
 
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric"
+	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
-func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+// Capital begins one of our own phrases with a capital letter.
+func Capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // Headline says what was asked about, and how it fared.
-func Headline(e *fabric.Explanation) string { return capital(e.Subject) + " " + e.Outcome + "." }
+func Headline(e *fabric.Explanation) string { return Capital(e.Subject) + " " + e.Outcome + "." }
 
 // Title names a cause and its place.
 func Title(c fabric.Cause) string {
 	if strings.HasPrefix(c.Place, "rank ") {
-		return capital(c.Kind) + ", " + c.Place
+		return Capital(c.Kind) + ", " + c.Place
 	}
-	return capital(c.Kind) + " at " + c.Place
+	return Capital(c.Kind) + " at " + c.Place
 }
 
 // Fraction returns a time's share of a span, from 0 to 1.
 func Fraction(t, span engine.Time) float64 { return float64(t) / float64(max(span, 1)) }
 
 // Share words a time's share of a span.
-func Share(t, span engine.Time) string { return fmt.Sprintf("%.1f%%", 100*Fraction(t, span)) }
+func Share(t, span engine.Time) string { return numeral.Share(Fraction(t, span)) }
 
 // TripTitle says which packet an explanation's trip is, and how it ended.
 func TripTitle(e *fabric.Explanation, i int) string {

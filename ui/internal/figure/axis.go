@@ -10,6 +10,7 @@ import (
 
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
+	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
 // Axis says what one direction of a plot measures. The unit is added to its label.
@@ -39,7 +40,7 @@ func (a Axis) unit(top float64) chart.Unit {
 // Format words a value with its unit.
 func (a Axis) Format(x float64) string {
 	if a.Share && !math.IsNaN(x) {
-		return setting.KindNumber.Format(100*x) + "%"
+		return numeral.Percent(x)
 	}
 	return a.Kind.Format(x)
 }

@@ -26,7 +26,6 @@ type parent struct {
 
 // Parent is the run that the present one took the place of.
 type Parent struct {
-	Tape fabric.Tape
 	// Traces is nil while it is being replayed.
 	Traces *fabric.Traces
 	// Forked is true after Fork, and At is when the two runs parted.
@@ -107,7 +106,7 @@ func (l *loop) showParent(like *fabric.Frame, w window) *Parent {
 	if p == nil {
 		return nil
 	}
-	shown := &Parent{Tape: p.head.Tape(), Forked: p.forked, At: p.at}
+	shown := &Parent{Forked: p.forked, At: p.at}
 	if short(p.head, p.at) {
 		return shown
 	}

@@ -271,10 +271,8 @@ func (l *loop) publish() {
 	if j, ok := l.nextJob(); ok && !j.optional {
 		s.Replaying, s.Progress = true, min(float64(j.fabric.Now())/float64(min(j.to, max(l.length, l.now()))), 1)
 	}
-	if r := l.rehearsal; r != nil {
-		if s.Cues = slices.Clone(r.times); r.whole && !short(r.fabric, r.from) {
-			s.Ahead = r.fabric.Traces(frame, l.view)
-		}
+	if r := l.rehearsal; r != nil && r.whole && !short(r.fabric, r.from) {
+		s.Ahead = r.fabric.Traces(frame, l.view)
 	}
 	l.runner.publish(s)
 }

@@ -53,10 +53,8 @@ type Snapshot struct {
 	Hunt, Missed fabric.Happening
 	// Parent is nil until a change or Fork.
 	Parent *Parent
-	// Cues holds the times of the cues as far as they are known, and Cue counts
-	// those at or before the cursor.
-	Cues []engine.Time
-	Cue  int
+	// Cue counts the cues at or before the cursor.
+	Cue int
 	// Ahead is the whole run as it will be, if Options.Locked asks for it.
 	Ahead *fabric.Traces
 	// Loaded is the scenario that the runner was last given, and InForce what

@@ -4,8 +4,8 @@
 package numeral
 
 import (
+	"fmt"
 	"math"
-
 	"strconv"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
@@ -16,6 +16,20 @@ func Count[N int | int64](n N) string { return setting.KindCount.Format(float64(
 
 // Micros writes a time that is in microseconds, in the unit that suits it.
 func Micros(us float64) string { return setting.KindTime.Format(us / 1e6) }
+
+// Percent writes a share of 1 to three significant digits, for a sentence.
+func Percent(share float64) string { return setting.KindNumber.Format(100*share) + "%" }
+
+// Share writes a share of 1 to a tenth of a percent, for a column.
+func Share(share float64) string { return ShareOf(share, 1) }
+
+// ShareOf is Share for a part of a whole, and gives a dash if there is no whole.
+func ShareOf(part, whole float64) string {
+	if whole <= 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*part/whole)
+}
 
 // Joules writes an amount of energy.
 func Joules(joules float64) string {

@@ -10,11 +10,12 @@ import (
 	"github.com/fabriclab/fabriclab/labs"
 	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
+	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
 // Figures words an outcome of a contest.
 func Figures(o labs.Outcome) (throughput, delay, score string) {
-	return fmt.Sprintf("%.1f%%", 100*o.Throughput), setting.KindTime.Format(o.Delay), fmt.Sprintf("%.1f", o.Score)
+	return numeral.Share(o.Throughput), setting.KindTime.Format(o.Delay), fmt.Sprintf("%.1f", o.Score)
 }
 
 // DrawContest plots throughput against delay for a student's controller, her

@@ -9,6 +9,7 @@ import (
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
@@ -62,8 +63,8 @@ func results(port string) []result {
 			}
 			return sum
 		}},
-		{"flows done", setting.KindCount, func(r *fabric.Report) float64 { n, _ := completions(r); return n }},
-		{"mean FCT", setting.KindTime, func(r *fabric.Report) float64 { n, sum := completions(r); return sum / n }},
+		{"flows done", setting.KindCount, func(r *fabric.Report) float64 { us, _ := explain.Completions(r); return float64(len(us)) }},
+		{"mean FCT", setting.KindTime, func(r *fabric.Report) float64 { _, mean := explain.Completions(r); return mean * microsecond }},
 		{"Jain's index", setting.KindNumber, func(r *fabric.Report) float64 {
 			if r.Statistics.Fairness == nil {
 				return math.NaN()
@@ -71,15 +72,6 @@ func results(port string) []result {
 			return r.Statistics.Fairness.Jain
 		}},
 	}
-}
-
-func completions(r *fabric.Report) (n, seconds float64) {
-	for _, f := range r.Flows {
-		if f.FCTUS != nil {
-			n, seconds = n+1, seconds+float64(*f.FCTUS*microsecond)
-		}
-	}
-	return n, seconds
 }
 
 // difference is a result of both runs, in words.

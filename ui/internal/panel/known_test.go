@@ -268,8 +268,8 @@ func TestAnyControllerIsCharted(t *testing.T) {
 	f.Series = append(f.Series, steady(fabric.ScopeFlow, 0, "gradient", fabric.Level, -2))
 	f.Series[len(f.Series)-1].Points[5] = engine.Point{Min: math.Inf(-1), Mean: math.NaN(), Max: math.Inf(1)}
 	f.Stages = []fabric.Stage{
-		{Label: "probe", Last: 400 * engine.Microsecond, Count: 9},
-		{Label: "drain", At: engine.Millisecond / 2, Last: engine.Millisecond, Count: 9},
+		{Label: "probe", Last: 400 * engine.Microsecond},
+		{Label: "drain", At: engine.Millisecond / 2, Last: engine.Millisecond},
 	}
 	s := draw(t, "controller", 50, 10, f, Options{})
 	if cells := s.cells(themes.Flow(0), braille); len(cells) == 0 || cells[0].y != s.find(t, "-2┤").y {

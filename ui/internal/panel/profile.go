@@ -12,6 +12,7 @@ import (
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
@@ -101,7 +102,7 @@ func drawFunctions(v *view, j *fabric.JobReport) {
 func drawRank(v *view, j *fabric.JobReport) {
 	focus, name := v.rank()
 	r := j.Rank(focus.Rank)
-	v.title = strings.ToUpper(name[:1]) + name[1:]
+	v.title = explain.Capital(name)
 	if len(v.MPI.Jobs) > 1 {
 		v.title = name
 	}

@@ -77,8 +77,8 @@ func topologies() []string {
 
 func TestEveryPanelStaysInItsRectangle(t *testing.T) {
 	frames := []*fabric.Frame{nil}
-	for _, e := range scenario.Examples() {
-		s := example(t, e.Name)
+	for _, name := range scenario.ExampleNames() {
+		s := example(t, name)
 		frames = append(frames, frameOf(s, 0, 0), frameOf(s, engine.Never, 200), frameOf(s, engine.Never, 100_000))
 	}
 	for _, topology := range topologies() {

@@ -19,7 +19,7 @@ const mostCurves, mostPlotted = 8, 6
 func (r *Results) Plots() (plots []figure.Plot) {
 	axes := slices.DeleteFunc(r.varied(), func(axis int) bool { return len(r.Axes[axis].Values) == 1 })
 	shown := slices.DeleteFunc(r.shown(), func(column int) bool {
-		return !slices.ContainsFunc(r.Points, func(p *Point) bool { return math.Abs(p.of(column).Mean) > 0 })
+		return !slices.ContainsFunc(r.Points, func(p *Point) bool { return math.Abs(p.of(column).mean) > 0 })
 	})
 	for _, column := range shown[:min(len(shown), mostPlotted)] {
 		switch {
@@ -120,22 +120,22 @@ func (a Axis) position(i int) float64 {
 func (r *Results) add(s *figure.Series, x float64, p *Point, column int) {
 	e, label := p.of(column), ""
 	if s.Style == figure.Bars {
-		label = r.Measures[column].Axis().Format(e.Mean)
-	} else if p == r.Best {
+		label = r.Measures[column].Axis().Format(e.mean)
+	} else if p == r.best {
 		label = "best"
 	}
-	s.X, s.Y, s.Labels = append(s.X, x), append(s.Y, e.Mean), append(s.Labels, label)
-	low := e.Mean - e.Margin
+	s.X, s.Y, s.Labels = append(s.X, x), append(s.Y, e.mean), append(s.Labels, label)
+	low := e.mean - e.margin
 	if m := r.Measures[column]; m.Key != m.Label && m.Key != measuredKey(m.Label) { // only a metric can be negative
 		low = max(low, 0)
 	}
-	s.Low, s.High = append(s.Low, low), append(s.High, e.Mean+e.Margin)
+	s.Low, s.High = append(s.Low, low), append(s.High, e.mean+e.margin)
 }
 
 // slice returns the points that agree with the best, or else the first, on
 // some axes, and notes that on a plot.
 func (r *Results) slice(plot *figure.Plot, held []int) []*Point {
-	through := cmp.Or(r.Best, r.Points[0])
+	through := cmp.Or(r.best, r.Points[0])
 	if len(held) > 0 {
 		remark(plot, "At "+r.describe(through, held))
 	}
@@ -213,7 +213,7 @@ func (r *Results) heat(column int, axes []int) figure.Plot {
 		plot.Heat.Rows = append(plot.Heat.Rows, make([]figure.Cell, len(plot.X.Names)))
 	}
 	for _, p := range r.slice(&plot, axes[2:]) {
-		plot.Heat.Rows[r.value(p, axes[1])][r.value(p, axes[0])] = figure.Cell{Value: p.of(column).Mean, Struck: !p.Meets && p.Failed == 0, Best: p == r.Best}
+		plot.Heat.Rows[r.value(p, axes[1])][r.value(p, axes[0])] = figure.Cell{Value: p.of(column).mean, Struck: !p.meets && p.failed == 0, Best: p == r.best}
 	}
 	return plot
 }
@@ -226,7 +226,7 @@ func (r *Results) dots(column int, x func(*Point) float64) []figure.Series {
 	}
 	for _, p := range r.Points {
 		s := &series[0]
-		if !p.Meets {
+		if !p.meets {
 			s = &series[len(series)-1]
 		}
 		r.add(s, x(p), p, column)
@@ -245,7 +245,7 @@ func (r *Results) scatter(column, axis int) figure.Plot {
 func (r *Results) tradeOff(column, against int) figure.Plot {
 	plot := r.start("tradeoff", column)
 	plot.Title, plot.X = "The trade-off, with a dot for each point", r.start("", against).Y
-	plot.Series = r.dots(column, func(p *Point) float64 { return p.of(against).Mean })
+	plot.Series = r.dots(column, func(p *Point) float64 { return p.of(against).mean })
 	return plot
 }
 
@@ -255,6 +255,6 @@ func (r *Results) bySeed(column int) figure.Plot {
 		s.X, s.Y = append(s.X, seeds.position(r.index(r.first+run, r.seeds))), append(s.Y, r.At(run, column))
 	}
 	plot.Note, plot.X, plot.Series = "A dot for each seed", seeds.scale(), []figure.Series{s}
-	plot.Levels = []figure.Mark{{At: r.Points[0].of(column).Mean, Label: "mean"}}
+	plot.Levels = []figure.Mark{{At: r.Points[0].of(column).mean, Label: "mean"}}
 	return plot
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/fabriclab/fabriclab/ui/internal/digest"
 )
 
-// Estimate is a mean over seeds, and half the width of its 95% confidence
+// meanEstimate is a mean over seeds, and half the width of its 95% confidence
 // interval. Each is NaN if it is not known.
-type Estimate struct{ Mean, Margin float64 }
+type meanEstimate struct{ mean, margin float64 }
 
 // critical returns the 97.5th percentile of Student's t for a sample of n.
 func critical(n int) float64 {
@@ -27,7 +27,7 @@ func critical(n int) float64 {
 
 // estimate gives mean ± t·s/√n. One missing value leaves both unknown, as the
 // runs that have a value are seldom a fair sample.
-func estimate(values []float64, t float64) Estimate {
+func estimate(values []float64, t float64) meanEstimate {
 	n, sum, squares := float64(len(values)), 0.0, 0.0
 	for _, x := range values {
 		sum += x - values[0] // so that equal values have no spread at all
@@ -36,22 +36,22 @@ func estimate(values []float64, t float64) Estimate {
 	for _, x := range values {
 		squares += float64((x - mean) * (x - mean))
 	}
-	return Estimate{mean, t * math.Sqrt(squares/(n-1)/n)}
+	return meanEstimate{mean, t * math.Sqrt(squares/(n-1)/n)}
 }
 
 // Point is one choice of settings, with its runs for all seeds.
 type Point struct {
 	// runs holds places in the Results' table.
 	runs []int
-	// Estimates has one for each of the Results' measures.
-	Estimates []Estimate
-	// Failed counts the runs that gave no result, and Stuck those that ended in
+	// estimates has one for each of the Results' measures.
+	estimates []meanEstimate
+	// failed counts the runs that gave no result, and Stuck those that ended in
 	// a deadlock or at a retry limit.
-	Failed, Stuck int
-	// Meets is true if no run failed, and each met every constraint.
-	Meets bool
-	// Rank counts from 1, and is 0 for a point that is not ranked.
-	Rank int
+	failed, stuck int
+	// meets is true if no run failed, and each met every constraint.
+	meets bool
+	// standing counts from 1, and is 0 for a point that is not ranked.
+	standing int
 }
 
 // Results holds the figures of a shard's runs, and their means.
@@ -60,8 +60,8 @@ type Results struct {
 	digest.Table
 	// Points is in the order of the grid.
 	Points []*Point
-	// Best is nil if no point has a rank.
-	Best *Point
+	// best is nil if no point has a rank.
+	best *Point
 	// Warnings holds the first few different ones.
 	Warnings []string
 
@@ -97,9 +97,9 @@ func (f *Folder) Results(shard Shard) (*Results, error) {
 			points[place], res.Points = p, append(res.Points, p)
 		}
 		if p.runs = append(p.runs, run-from); r.Error != "" {
-			p.Failed++
+			p.failed++
 		} else if r.Stopped == fabric.Deadlock || r.Stopped == fabric.Failed {
-			p.Stuck++
+			p.stuck++
 		}
 	}
 	res.average()
@@ -120,17 +120,17 @@ func (r *Results) average() {
 			for i, run := range p.runs {
 				values[i] = r.At(run, column)
 			}
-			p.Estimates = append(p.Estimates, estimate(values, criticals[len(values)]))
+			p.estimates = append(p.estimates, estimate(values, criticals[len(values)]))
 		}
-		p.Meets = p.Failed == 0 && !slices.ContainsFunc(r.Where, func(expr string) bool { return p.of(r.Column(expr)).Mean != 1 })
+		p.meets = p.failed == 0 && !slices.ContainsFunc(r.Where, func(expr string) bool { return p.of(r.Column(expr)).mean != 1 })
 	}
 }
 
-func (p *Point) of(column int) Estimate {
+func (p *Point) of(column int) meanEstimate {
 	if column < 0 {
-		return Estimate{math.NaN(), math.NaN()}
+		return meanEstimate{math.NaN(), math.NaN()}
 	}
-	return p.Estimates[column]
+	return p.estimates[column]
 }
 
 // rank leaves equal points in the order of the grid. A point that got stuck
@@ -139,26 +139,26 @@ func (r *Results) rank() {
 	column := r.Column(r.Objective)
 	asked := slices.ContainsFunc(r.Where, func(expr string) bool { return strings.Contains(strings.ToLower(expr), "stopped") })
 	ranked := slices.DeleteFunc(slices.Clone(r.Points), func(p *Point) bool {
-		return !p.Meets || p.Stuck > 0 && !asked || math.IsNaN(p.of(column).Mean)
+		return !p.meets || p.stuck > 0 && !asked || math.IsNaN(p.of(column).mean)
 	})
 	slices.SortStableFunc(ranked, func(a, b *Point) int {
 		if r.Maximise {
 			a, b = b, a
 		}
-		return cmp.Compare(a.of(column).Mean, b.of(column).Mean)
+		return cmp.Compare(a.of(column).mean, b.of(column).mean)
 	})
 	for i, p := range ranked {
-		p.Rank = i + 1
+		p.standing = i + 1
 	}
 	if len(ranked) > 0 {
-		r.Best = ranked[0]
+		r.best = ranked[0]
 	}
 }
 
 // Failed counts the runs that gave no result.
 func (r *Results) Failed() (n int) {
 	for _, p := range r.Points {
-		n += p.Failed
+		n += p.failed
 	}
 	return n
 }
@@ -188,7 +188,7 @@ func (r *Results) shown() (columns []int) {
 		if side := r.Column(measuredKey(key)); side >= 0 && key != r.Objective {
 			column = side
 		}
-		known := func(p *Point) bool { return !math.IsNaN(p.of(column).Mean) }
+		known := func(p *Point) bool { return !math.IsNaN(p.of(column).mean) }
 		if column >= 0 && !slices.Contains(columns, column) && (len(r.Metrics) > 0 || slices.ContainsFunc(r.Points, known)) {
 			columns = append(columns, column)
 		}

@@ -93,7 +93,7 @@ func TestValuesAndRanges(t *testing.T) {
 // For 2, 4, 4, 4, 5, 5, 7, 9 the mean is 5 and s² is 32/7. Tables give t as
 // 2.365 for 7 degrees of freedom, so the margin is 2.365 × √(32/7/8) = 1.788.
 func TestIntervalsAgainstAHandCalculation(t *testing.T) {
-	if e := estimate([]float64{2, 4, 4, 4, 5, 5, 7, 9}, critical(8)); e.Mean != 5 || math.Abs(e.Margin-1.788) > 0.001 {
+	if e := estimate([]float64{2, 4, 4, 4, 5, 5, 7, 9}, critical(8)); e.mean != 5 || math.Abs(e.margin-1.788) > 0.001 {
 		t.Errorf("got %v", e)
 	}
 	for n, want := range map[int]float64{2: 12.706, 3: 4.303, 10: 2.262, 31: 2.042, MaxRuns: 1.960} {
@@ -101,13 +101,13 @@ func TestIntervalsAgainstAHandCalculation(t *testing.T) {
 			t.Errorf("t for a sample of %d is %v, want %v", n, got, want)
 		}
 	}
-	if e := estimate([]float64{0.1, 0.1, 0.1}, critical(3)); e != (Estimate{0.1, 0}) {
+	if e := estimate([]float64{0.1, 0.1, 0.1}, critical(3)); e != (meanEstimate{0.1, 0}) {
 		t.Errorf("equal values give %v", e)
 	}
-	if e := estimate([]float64{3}, critical(1)); e.Mean != 3 || !math.IsNaN(e.Margin) {
+	if e := estimate([]float64{3}, critical(1)); e.mean != 3 || !math.IsNaN(e.margin) {
 		t.Errorf("one value gives %v", e)
 	}
-	if e := estimate([]float64{3, math.NaN()}, critical(2)); !math.IsNaN(e.Mean) {
+	if e := estimate([]float64{3, math.NaN()}, critical(2)); !math.IsNaN(e.mean) {
 		t.Errorf("a missing value gives %v", e)
 	}
 }
@@ -125,8 +125,8 @@ func TestMeansAndRanksWhereverTheSeedsStand(t *testing.T) {
 		check(t, err)
 		for i, wantRank := range []int{0, 2, 1, 0} { // five hosts miss the limit with one seed only
 			point, hosts := r.Points[i], float64(2+i)
-			if e := point.of(r.Column(product)); e.Mean != 2*hosts || math.Abs(e.Margin-4.303*hosts/math.Sqrt(3)) > 0.002 || point.Rank != wantRank {
-				t.Errorf("%v hosts give %v and rank %d", hosts, e, point.Rank)
+			if e := point.of(r.Column(product)); e.mean != 2*hosts || math.Abs(e.margin-4.303*hosts/math.Sqrt(3)) > 0.002 || point.standing != wantRank {
+				t.Errorf("%v hosts give %v and rank %d", hosts, e, point.standing)
 			}
 		}
 		if verdict := strings.Join(r.Verdict(), " "); !strings.Contains(verdict, "is 8 ± 9.94, at topology.hosts=4. It is not a clear winner") {

@@ -64,9 +64,9 @@ func (r *Results) WriteMeans(w io.Writer) error {
 		for _, axis := range r.varied() {
 			row = append(row, digest.Cell(r.Axes[axis].Values[r.value(p, axis)]))
 		}
-		row = append(row, strconv.Itoa(len(p.runs)), strconv.Itoa(p.Failed), strconv.FormatBool(p.Meets), p.rank())
+		row = append(row, strconv.Itoa(len(p.runs)), strconv.Itoa(p.failed), strconv.FormatBool(p.meets), p.rank())
 		for column, m := range r.Measures {
-			row = append(row, digest.Decimal(m.Stored(p.of(column).Mean)), digest.Decimal(m.Stored(p.of(column).Margin)))
+			row = append(row, digest.Decimal(m.Stored(p.of(column).mean)), digest.Decimal(m.Stored(p.of(column).margin)))
 		}
 		_ = out.Write(row)
 	}
@@ -75,19 +75,19 @@ func (r *Results) WriteMeans(w io.Writer) error {
 }
 
 func (p *Point) rank() string {
-	if p.Rank == 0 {
+	if p.standing == 0 {
 		return ""
 	}
-	return strconv.Itoa(p.Rank)
+	return strconv.Itoa(p.standing)
 }
 
 // word gives an estimate as "412 KB ± 9 KB". A margin of zero is left out.
 func (r *Results) word(p *Point, column int) string {
 	e, axis := p.of(column), r.Measures[column].Axis()
-	if e.Margin > 0 {
-		return axis.Format(e.Mean) + " ± " + axis.Format(e.Margin)
+	if e.margin > 0 {
+		return axis.Format(e.mean) + " ± " + axis.Format(e.margin)
 	}
-	return axis.Format(e.Mean)
+	return axis.Format(e.mean)
 }
 
 // describe gives a point's values of some axes, as "KEY=VALUE KEY=VALUE".
@@ -107,16 +107,18 @@ func (r *Results) Summary(most int, brief bool) (t figure.Table, notes []string)
 		widest = 16
 	}
 	points := slices.Clone(r.Points)
-	slices.SortStableFunc(points, func(a, b *Point) int { return cmp.Compare(cmp.Or(a.Rank, math.MaxInt), cmp.Or(b.Rank, math.MaxInt)) })
+	slices.SortStableFunc(points, func(a, b *Point) int {
+		return cmp.Compare(cmp.Or(a.standing, math.MaxInt), cmp.Or(b.standing, math.MaxInt))
+	})
 	points = points[:min(len(points), most)]
-	t.Rows, t.Strong = make([][]string, len(points)), func(row, _ int) bool { return points[row] == r.Best }
+	t.Rows, t.Strong = make([][]string, len(points)), func(row, _ int) bool { return points[row] == r.best }
 	add := func(head, align string, cell func(*Point) string) {
 		t.Head, t.Align = append(t.Head, head), t.Align+align
 		for i, p := range points {
 			t.Rows[i] = append(t.Rows[i], cell(p))
 		}
 	}
-	if r.Best != nil {
+	if r.best != nil {
 		add("#", "r", (*Point).rank)
 	}
 	for _, axis := range r.varied() {
@@ -160,11 +162,11 @@ func (p *Point) remark() string {
 		return fmt.Sprintf("%d of %d %s", n, len(p.runs), what)
 	}
 	switch {
-	case p.Failed > 0:
-		return some(p.Failed, "failed")
-	case p.Stuck > 0:
-		return some(p.Stuck, "got stuck")
-	case !p.Meets:
+	case p.failed > 0:
+		return some(p.failed, "failed")
+	case p.stuck > 0:
+		return some(p.stuck, "got stuck")
+	case !p.meets:
 		return "ruled out"
 	}
 	return ""
@@ -174,7 +176,7 @@ func (p *Point) remark() string {
 func (r *Results) Verdict() (lines []string) {
 	meeting := 0
 	for _, p := range r.Points {
-		if p.Meets {
+		if p.meets {
 			meeting++
 		}
 	}
@@ -188,17 +190,17 @@ func (r *Results) Verdict() (lines []string) {
 	if r.Objective == "" || meeting == 0 {
 		return lines
 	}
-	if r.Best == nil {
+	if r.best == nil {
 		return append(lines, "No point can be ranked: each lacks a value of "+r.Objective+", or got stuck.")
 	}
 	column, extreme := r.Column(r.Objective), "lowest"
 	if r.Maximise {
 		extreme = "highest"
 	}
-	lines = append(lines, fmt.Sprintf("The %s %s is %s, at %s.", extreme, r.Objective, r.word(r.Best, column), cmp.Or(r.describe(r.Best, r.varied()), "the only point")))
-	best, near := r.Best.of(column), 0
+	lines = append(lines, fmt.Sprintf("The %s %s is %s, at %s.", extreme, r.Objective, r.word(r.best, column), cmp.Or(r.describe(r.best, r.varied()), "the only point")))
+	best, near := r.best.of(column), 0
 	for _, p := range r.Points {
-		if e := p.of(column); p.Rank > 1 && (e.Mean == best.Mean || math.Abs(e.Mean-best.Mean) <= e.Margin+best.Margin) {
+		if e := p.of(column); p.standing > 1 && (e.mean == best.mean || math.Abs(e.mean-best.mean) <= e.margin+best.margin) {
 			near++
 		}
 	}

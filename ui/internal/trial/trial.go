@@ -49,7 +49,7 @@ func Run(ctx context.Context, s *scenario.Scenario) (Result, *fabric.Fabric, err
 	if err != nil {
 		return Result{}, f, err
 	}
-	if err := f.RunWhile(ctx, half, func() bool { return true }); err != nil {
+	if err := f.RunWhile(ctx, half, nil); err != nil {
 		return Result{}, f, err
 	}
 	midway := f.Report()

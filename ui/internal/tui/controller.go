@@ -9,7 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/fabriclab/fabriclab/algos/script"
+	"github.com/fabriclab/fabriclab/algos/custom"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/themes"
@@ -89,7 +89,7 @@ func (v *controllerView) askCondition() {
 	advice := "Pause when this comes to hold; empty clears it. Names: " + strings.Join(state.Names, " ")
 	v.typing = s.typeInto("rate < 1e9", advice, func(text string) tea.Cmd {
 		if text = strings.TrimSpace(text); text != "" {
-			if _, err := script.NewCondition(text, state.Names); err != nil {
+			if _, err := custom.Condition(text, state.Names); err != nil {
 				s.app.say(themes.Bad, "%s", cause(err))
 				return nil
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/fabriclab/fabriclab/fabric/scenario"
 	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 	"github.com/fabriclab/fabriclab/ui/internal/live"
 )
 
@@ -234,8 +235,6 @@ func whyStopped(f *fabric.Frame) string {
 		return j.Name + " cannot go on: " + done
 	}
 	switch f.Stopped {
-	case fabric.Finished:
-		return "All traffic is done: " + done
 	case fabric.Duration:
 		return "The scenario's duration is up: " + done
 	case fabric.Deadlock:
@@ -245,10 +244,8 @@ func whyStopped(f *fabric.Frame) string {
 		return "PFC deadlock: " + done
 	case fabric.Overloaded:
 		return "Too many packets were in the fabric at once: " + done
-	case fabric.Faulted:
-		return "A controller could not go on: " + done
 	default:
-		return "A flow reached its retry limit: " + done
+		return explain.Capital(explain.Ending(f.Stopped, false)) + ": " + done
 	}
 }
 

@@ -57,11 +57,7 @@ func jobTotals(f *fabric.Frame) (rows []total) {
 	if !onlyJobs(f) {
 		return rows
 	}
-	share := "-"
-	if all > 0 {
-		share = fmt.Sprintf("%.1f%%", 100*inside/all)
-	}
-	return append(rows, total{"time in MPI", share, themes.Text}, total{"energy", numeral.Joules(f.MPI.Energy.Joules), themes.Text})
+	return append(rows, total{"time in MPI", numeral.ShareOf(inside, all), themes.Text}, total{"energy", numeral.Joules(f.MPI.Energy.Joules), themes.Text})
 }
 
 // jobsDone says how many of the jobs have finished, or how long the only one took.

@@ -86,8 +86,8 @@ const None = -1
 // Step is one exchange: a receive and a send are posted, and then both are awaited.
 type Step struct {
 	To, From int
-	// Offset and Size say which bytes of the whole vector are sent. They wrap round its end.
-	Offset, Size engine.Bytes
+	// offset and Size say which bytes of the whole vector are sent. They wrap round its end.
+	offset, Size engine.Bytes
 	// Combine is true if what arrives is reduced into the rank's own, and not just stored.
 	Combine bool
 	// More is true if the next step is posted without waiting for this one.
@@ -258,7 +258,7 @@ func (s *Schedule) start(block int) engine.Bytes {
 
 // blocks returns a step that sends so many blocks.
 func (s *Schedule) blocks(to, from, first, count int) Step {
-	return Step{To: to, From: from, Offset: s.start(first), Size: s.start(first+count) - s.start(first)}
+	return Step{To: to, From: from, offset: s.start(first), Size: s.start(first+count) - s.start(first)}
 }
 
 // whole returns a step that sends the whole vector.

@@ -153,7 +153,7 @@ func TestEveryByteEndsWhereItShould(t *testing.T) {
 				sent := slices.Clone(data[from])
 				return func(combine bool) {
 					for i := range int(s.Size) {
-						at := (int(s.Offset) + i) % len(sent)
+						at := (int(s.offset) + i) % len(sent)
 						if sent[at] == 0 || combine && data[s.To][at]&sent[at] != 0 {
 							t.Fatalf("%d ranks: %d sends %d a byte that it lacks, or that is counted twice", ranks, from, s.To)
 						}

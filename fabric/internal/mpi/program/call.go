@@ -129,7 +129,7 @@ const (
 
 // Limits on one call, which keep sums of sizes and times far inside their types.
 const (
-	MaxSize = 100 * engine.GB
+	maxSize = 100 * engine.GB
 	MaxTime = 24 * 3600 * engine.Second
 )
 

@@ -94,7 +94,7 @@ func masterWorker() Workload {
 		Name: "master-worker", LeastRanks: 2, uses: always(Compute), Defaults: farm(),
 		round: func(w *writer) bool {
 			first := func(worker int) int { return w.Tasks * (worker - 1) / (w.Ranks - 1) }
-			share := func(worker int) engine.Bytes { return min(w.Size*engine.Bytes(first(worker+1)-first(worker)), MaxSize) }
+			share := func(worker int) engine.Bytes { return min(w.Size*engine.Bytes(first(worker+1)-first(worker)), maxSize) }
 			if w.rank == 0 {
 				w.work(Compute, w.Serial)
 				for worker := 1; worker < w.Ranks; worker++ {

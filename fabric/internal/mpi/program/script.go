@@ -220,7 +220,7 @@ func (s *Script) readCall(l *line) {
 func (s *Script) readArgument(l *line, st *statement, at int, what, word string) {
 	c, wild := &st.call, strings.EqualFold(word, "any")
 	size := func(text string) engine.Bytes {
-		return l.value(at, text, "size", setting.Size(0), setting.Size(MaxSize)).Size()
+		return l.value(at, text, "size", setting.Size(0), setting.Size(maxSize)).Size()
 	}
 	switch {
 	case what == "TIME":

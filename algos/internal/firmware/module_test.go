@@ -32,7 +32,7 @@ func (p *pair) on(ev algos.Event) algos.Requests {
 
 func dcqcnModule(t *testing.T) []byte {
 	t.Helper()
-	module, err := os.ReadFile("../custom/examples/dcqcn.wasm")
+	module, err := os.ReadFile("../../custom/examples/dcqcn.wasm")
 	if err != nil {
 		t.Fatal(err)
 	}

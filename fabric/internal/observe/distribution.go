@@ -1,4 +1,4 @@
-package engine
+package observe
 
 import (
 	"maps"
@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// Distribution holds weighted values, for percentiles. It
-// merges values that differ by less than 1 part in 4,096, so its size does not
-// follow the length of a run. The zero Distribution is empty.
+// Distribution holds weighted values, for percentiles. It merges values that
+// differ by less than 1 part in 4,096, so its size does not follow the length
+// of a run. The zero Distribution is empty.
 type Distribution struct {
 	bins map[int32]bin
 }
