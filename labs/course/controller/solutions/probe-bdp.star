@@ -1,0 +1,2 @@
+def init(qp):
+    qp.window = qp.bdp
