@@ -27,7 +27,7 @@ void ucc_handle(enum ucc_event event, void *context, const struct ucc_input *in,
         ucc_set_timer(0, PERIOD);
     } else if (event == UCC_RTT) {
         double queued = (in->rtt - in->base_rtt) / in->rtt; /* share of the window that waits */
-        ucc_set_window(fmax(in->window * (1 - queued / 16), in->mtu));
+        ucc_set_window(fmax(in->window * (1 - queued / 10), in->mtu));
         ucc_probe();
     }
 }
