@@ -5,3 +5,6 @@ params = {
 
 def init(qp):
     qp.window = params["window"]
+
+def on_ack(qp, ack):          # ack.bytes have arrived, and the round trip took ack.rtt
+    pass                      # change this
