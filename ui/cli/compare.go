@@ -162,7 +162,7 @@ func compare(cmd *cobra.Command, args []string, opts compareOptions) error {
 	if opts.json {
 		err = c.writeJSON(cmd.OutOrStdout())
 	} else {
-		err = c.page().send(cmd)
+		err = c.page(terminalWidth(cmd.OutOrStdout())).send(cmd)
 	}
 	if err != nil {
 		return err

@@ -137,7 +137,8 @@ func (c *comparison) sources() []*side {
 	return slices.CompactFunc(slices.Clone(c.sides), func(a, b *side) bool { return a.source == b.source })
 }
 
-func (c *comparison) page() *page {
+// page parts the table where it would be wider than a terminal, whose width is zero if there is none.
+func (c *comparison) page(width int) *page {
 	p, t := &page{}, c.table()
 	if len(c.sources()) == 1 {
 		t.Head[0] = "in " + shortName(c.sides[0].source)
@@ -153,7 +154,7 @@ func (c *comparison) page() *page {
 			}
 		}
 	}
-	if p.table(t.Align, rows); starred {
+	if p.wideTable(t.Align, rows, width); starred {
 		p.blank()
 		p.linef("* marks the best of a row%s.", c.proviso())
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -51,12 +52,7 @@ func (p *page) prose(indent, text string) {
 
 // table adds rows in columns. align has an 'l' or an 'r' for each column.
 func (p *page) table(align string, rows [][]string) {
-	widths := make([]int, len(align))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], ansi.StringWidth(textfile.Printable(cell)))
-		}
-	}
+	widths := columnWidths(len(align), rows)
 	for _, row := range rows {
 		line := ""
 		for i, cell := range row {
@@ -70,6 +66,35 @@ func (p *page) table(align string, rows [][]string) {
 		p.text.WriteString(textfile.Printable(strings.TrimRight(line, " ")) + "\n")
 	}
 	p.parts = append(p.parts, pagePart{align: align, rows: rows})
+}
+
+func columnWidths(columns int, rows [][]string) []int {
+	widths := make([]int, columns)
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(textfile.Printable(cell)))
+		}
+	}
+	return widths
+}
+
+// wideTable adds a table in as many parts as keep it within a width, if that is
+// not zero. Each part repeats the first column.
+func (p *page) wideTable(align string, rows [][]string, width int) {
+	widths := columnWidths(len(align), rows)
+	for from, to := 1, 1; from < len(align); from = to {
+		for used := widths[0]; to < len(align) && (to == from || width == 0 || used+2+widths[to] <= width); to++ {
+			used += 2 + widths[to]
+		}
+		part := make([][]string, len(rows))
+		for i, row := range rows {
+			part[i] = append([]string{row[0]}, row[from:to]...)
+		}
+		if from > 1 {
+			p.blank()
+		}
+		p.table(align[:1]+align[from:to], part)
+	}
 }
 
 // copyTo adds the lines and tables to an HTML page. The first row of a table
@@ -93,13 +118,20 @@ func (p *page) copyTo(html *figure.Page) {
 func screenOf(out io.Writer) (width int, depth chart.Depth) {
 	const usual, widest = 80, 120
 	width, depth = usual, chart.NoColour
-	if f, ok := out.(*os.File); ok && isTerminal(f) {
-		if w, _, err := term.GetSize(f.Fd()); err == nil && w > 0 {
-			width = min(w, widest)
-		}
-		depth = chart.DetectDepth(os.Environ())
+	if isTerminal(out) {
+		width, depth = min(cmp.Or(terminalWidth(out), usual), widest), chart.DetectDepth(os.Environ())
 	}
 	return width, depth
+}
+
+// terminalWidth is zero for a file or a pipe.
+func terminalWidth(out io.Writer) int {
+	if f, ok := out.(*os.File); ok {
+		if w, _, err := term.GetSize(f.Fd()); err == nil {
+			return w
+		}
+	}
+	return 0
 }
 
 // grid adds a picture, in colour if it is bound for a terminal.

@@ -50,6 +50,8 @@ func DetectDepth(environ []string) Depth {
 // share it between grids.
 type Look struct {
 	ascii, mono bool
+	// thin leaves out bold, which among 16 colours many terminals show as a paler one.
+	thin bool
 	// fg and bg hold each role's SGR parameters, and soft those of its
 	// foreground when faded half-way into the background.
 	fg, bg, soft [themes.Roles + glowSteps]string
@@ -61,6 +63,8 @@ func NewLook(theme *themes.Theme, depth Depth) *Look {
 	if l.mono {
 		return l
 	}
+	paper := theme.Colour(themes.Background)
+	l.thin = depth == Colours16 && !paper.Terminal && min(paper.R, paper.G, paper.B) > 0x80
 	const foreground, background = 30, 40
 	for role := range themes.Roles {
 		colour := theme.Colour(themes.Role(role))
@@ -131,6 +135,9 @@ type pen struct {
 }
 
 func (l *Look) pen(s Style) pen {
+	if l.thin {
+		s.Attr &^= Bold
+	}
 	// With no faded colour to use, as among 16, the terminal's faint text stands in.
 	if s.Attr&Soft != 0 && l.soft[s.Fg] != l.fg[s.Fg] {
 		return pen{l.soft[s.Fg], l.bg[s.Bg], s.Attr &^ Soft}

@@ -207,8 +207,12 @@ func (p *Axes) wordAt(x, y int) bool {
 // found room.
 func (p *Axes) LabelLevel(y float64, text string, s Style) bool {
 	_, line := p.Cell(p.X.From, y)
+	pointers := [...]string{" ", "↓", "↑"}
+	if p.Field.Look().ASCII() { // "vKmin" would be a word
+		pointers[1], pointers[2] = "↓ ", "↑ "
+	}
 	for i, row := range [...]int{line, line - 1, line + 1} {
-		text := [...]string{" ", "↓", "↑"}[i] + text
+		text := pointers[i] + text
 		for x := p.Field.w - Width(text); x >= p.Field.w/4; x-- {
 			if !p.wordAt(x+Width(text)+1, row) && !p.wordAt(x+Width(text)+2, row) && p.Label(text, s, [2]int{x, row}) {
 				return true

@@ -16,6 +16,7 @@ func (p Plot) Sketch(width int, look *chart.Look) *chart.Grid {
 	switch {
 	case p.Heat != nil:
 		rows, paint = min(len(p.Y.Names), mostRows)+3, p.sketchHeat
+		width = min(width, max(widest(p.Y.Names, widestCell)+len(p.X.Names)*widestCell+len("│   │"), 80))
 	case len(p.Series) > 0 && p.Series[0].Style == Bars:
 		rows, paint = min(len(p.Series[0].Y), mostRows), p.sketchBars
 	}
@@ -24,6 +25,9 @@ func (p Plot) Sketch(width int, look *chart.Look) *chart.Grid {
 	note.Text(0, 0, chart.Truncate(paint(body), note.W()), chart.Fg(themes.Dim))
 	return grid
 }
+
+// widestCell bounds the cells of a heat map.
+const widestCell = 16
 
 func widest(texts []string, limit int) (width int) {
 	for _, text := range texts {
@@ -104,7 +108,7 @@ func (p Plot) sketchCurves(a chart.Area) string {
 // sketchHeat gives each cell its number if there is room, and otherwise its
 // shade alone. Of a grid that is larger still, it shows evenly spaced cells.
 func (p Plot) sketchHeat(a chart.Area) string {
-	const numbered, widestCell = 11, 16
+	const numbered = 11
 	h, dim := p.Heat, chart.Fg(themes.Dim)
 	gutter := widest(p.Y.Names, 16) + 1
 	columns, rows := min(len(p.X.Names), a.W()-gutter), a.H()-3

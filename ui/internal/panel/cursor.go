@@ -67,18 +67,24 @@ func (v *view) markCursor(field chart.Area, axis chart.XAxis) {
 	}
 	x := axis.Cell(v.Cursor.Seconds(), field.W())
 	for y := range field.H() {
-		r, style := field.At(x, y)
-		if r == '┊' || r == ' ' && style.Fg == 0 && style.Bg == 0 || style.Fg == themes.Reference && chart.IsDots(r) {
-			field.Set(x, y, '│', chart.Fg(themes.Accent))
+		switch r, style := field.At(x, y); {
+		case r == '█':
+			field.Set(x, y, '│', chart.Style{Fg: themes.Background, Bg: style.Fg})
+		case r == ' ' && style.Bg != 0:
+			field.Set(x, y, '│', chart.Fg(themes.Background))
+		case r == '┊', r == ' ' && style.Fg == 0, style.Fg == themes.Reference && chart.IsDots(r):
+			field.Set(x, y, '│', chart.Style{Fg: themes.Accent, Bg: themes.Selection})
+		case style.Bg == 0 && (r < '▁' || r > '█' || !v.mono()): // reversed, a column would have another height
+			field.Sub(x, y, 1, 1).Restyle(func(s chart.Style) chart.Style {
+				s.Bg = themes.Selection
+				return s
+			})
 		}
 	}
-	field.Sub(x, 0, 1, field.H()).Restyle(func(s chart.Style) chart.Style {
-		s.Bg = themes.Selection
-		return s
-	})
 }
 
-// labelAtCursor gives a line's name with its value in the step that holds the cursor.
+// labelAtCursor gives a line's name with its value at the cursor or, where that
+// is not known, its mean over the step that holds the cursor.
 func (v *view) labelAtCursor(l line, c *timeChart) string {
 	label := chart.Truncate(l.label, 16)
 	if !v.Rewound || l.series == nil {
@@ -89,11 +95,37 @@ func (v *view) labelAtCursor(l line, c *timeChart) string {
 	if i < 0 || i >= len(points) || math.IsNaN(points[i].Mean) {
 		return name + " –"
 	}
-	value := points[i].Mean
+	value, roughly := points[i].Mean, ""
+	if l.series.Shape == fabric.Level && points[i].Min != points[i].Max {
+		if now, known := v.levelNow(l.series.Ref); known {
+			value = now
+		} else {
+			roughly = "≈"
+		}
+	}
 	if c.unit.Size != 0 {
 		value /= c.unit.Size
 	}
-	return name + " " + setting.KindNumber.Format(value)
+	return name + " " + roughly + setting.KindNumber.Format(value)
+}
+
+// levelNow returns what a flow's controller has set or published, if the frame has got to the cursor.
+func (v *view) levelNow(ref fabric.Ref) (float64, bool) {
+	i := slices.IndexFunc(v.Flows, func(f fabric.FlowState) bool { return f.Index == ref.Index })
+	if ref.Scope != fabric.ScopeFlow || i < 0 || v.Flows[i].Status != fabric.FlowRunning || v.Now != v.Cursor {
+		return 0, false
+	}
+	f := &v.Flows[i]
+	switch ref.Name {
+	case "rate_limit":
+		return float64(f.RateLimit), true
+	case "window":
+		return float64(f.Window), true
+	}
+	if i := slices.IndexFunc(f.Vars, func(x fabric.VarState) bool { return x.Name == ref.Name }); i >= 0 {
+		return f.Vars[i].Value, true
+	}
+	return 0, false
 }
 
 // counterpart fits to n columns of an axis what another run has in place of a

@@ -2,6 +2,7 @@ package panel
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,5 +61,15 @@ func TestTheCursorLeavesLabelsWhole(t *testing.T) {
 	f := frameOf(example(t, "deadlock"), engine.Never, math.MaxInt)
 	for at := engine.Time(0); at < 200*engine.Microsecond; at += 3 * engine.Microsecond {
 		draw(t, "queue", 60, 14, f, Options{Past: Past{Rewound: true, Cursor: at}}).find(t, "Kmax 1.6 MB")
+	}
+}
+
+func TestTheCursorReadsTheRateThatIsAllowedThere(t *testing.T) {
+	s := example(t, "lecture-dcqcn")
+	whole := frameOf(s, 300*engine.Microsecond, math.MaxInt)
+	cut := whole.Stages[slices.IndexFunc(whole.Stages, func(s fabric.Stage) bool { return s.Flow == 0 && s.Label == "cut" })].At
+	for at, want := range map[engine.Time]string{cut - engine.Nanosecond: "allowed 100 ", cut + engine.Nanosecond: "allowed 50 "} {
+		f := frameOf(s, at, math.MaxInt).WithTraces(tracesOf(whole))
+		draw(t, "stages", 80, 14, f, Options{Past: Past{Rewound: true, Cursor: at}}).find(t, want)
 	}
 }

@@ -69,7 +69,7 @@ func drawErrorRate(v *view) {
 	trace(points, canvas.Brush(chart.Fg(themes.Bad), chart.Front), 1)
 	canvas.Flush()
 	v.markEdits(field, axis, func(x, y int) bool { return field.Blank(x, y, 1) })
-	v.labelEdits(field, axis)
+	v.labelEdits(field, axis, true)
 	v.markCursor(field, axis)
 	axis.Draw(under(field, labels))
 	keys := []chart.Key{{Sample: "━", Style: chart.Fg(themes.Bad), Label: "now " + phy.FormatBER(l.BER)}}

@@ -126,8 +126,8 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 		keys = slices.Insert(keys, 0, note("+"+setting.Plural(int64(hidden), "port")))
 		lanes = lanes[:body.H()]
 	}
-	if v.Earlier != nil {
-		keys = append(keys, v.shadowKey())
+	if all := append(keys, v.shadowKey()); v.Earlier != nil && (!v.short() || chart.LegendWidth(all) <= v.header().W()) {
+		keys = all
 	}
 	v.legend(keys)
 
@@ -163,7 +163,7 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 	if empty != "" {
 		field.Centre((field.H()-1)/2, " "+fitting(field.W()-2, empty, "none so far", "none")+" ", chart.Fg(themes.Dim))
 	}
-	v.labelEdits(field, axis)
+	v.labelEdits(field, axis, false)
 	v.markCursor(field, axis)
 	axis.Draw(under(field, labels))
 }

@@ -228,6 +228,10 @@ func drawChannel(v *view, r *Readings) {
 	axes.Marker(x, chart.Fg(themes.Reference))
 	axes.Label("Nyquist", chart.Fg(themes.Reference), [2]int{x - 8, top}, [2]int{x + 1, top}, [2]int{x - 8, axes.Field.H() - 1})
 	axis.Draw(under(axes.Field, labels))
+	if v.short() { // there is no row for the sum
+		margin := sum[len(sum)-1]
+		keys = slices.Insert(keys, 0, chart.Key{Style: margin.Style, Label: "margin " + margin.Text})
+	}
 	v.legend(keys)
 }
 

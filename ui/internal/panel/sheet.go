@@ -108,7 +108,8 @@ func (v *view) drawBar(a chart.Area, row sheetRow, longest float64) {
 	}
 	glyph, style := v.fade(row.role)
 	rest := a.Sub(firm, 0, int(math.Ceil(cells))-firm, 1)
-	if rest.Restyle(func(chart.Style) chart.Style { return style }); v.plain() {
+	if rest.Restyle(func(chart.Style) chart.Style { return style }); v.plain() && cells >= 1 {
+		rest.Clear()
 		rest.Sub(0, 0, int(math.Round(cells))-firm, 1).Fill(glyph, style)
 	}
 }

@@ -184,7 +184,7 @@ func (v *view) plot(a chart.Area, c *timeChart) *chart.Axes {
 		}
 	}
 	v.markEdits(axes.Field, axes.X, func(x, y int) bool { return axes.Free(x, y, 1) })
-	v.labelEdits(axes.Field, axes.X)
+	v.labelEdits(axes.Field, axes.X, true)
 	labelLevels(axes, c)
 	if blank && c.empty != "" {
 		axes.Field.Centre(max(axes.Field.H()/2-1, 0), " "+c.empty+" ", chart.Fg(themes.Dim))
@@ -195,8 +195,8 @@ func (v *view) plot(a chart.Area, c *timeChart) *chart.Axes {
 }
 
 // labelEdits names each edit at the top of its marker, the latest first. It
-// looks for a clear row, and covers data only if there is none.
-func (v *view) labelEdits(field chart.Area, axis chart.XAxis) {
+// looks for a clear row, and covers data only if there is none and it may.
+func (v *view) labelEdits(field chart.Area, axis chart.XAxis, cover bool) {
 	free := field.W() + 1 // labels do not reach past the next edit's
 	last := ""
 	marks := v.marks()
@@ -211,7 +211,7 @@ func (v *view) labelEdits(field chart.Area, axis chart.XAxis) {
 		// A setting that changes again is told by its value.
 		if _, value, _ := strings.Cut(edit.Text, " = "); value != "" && !strings.Contains(value, " = ") && i > 0 && marks[i-1].Label == edit.Label {
 			if before := axis.Cell(marks[i-1].At.Seconds(), field.W()); before >= 0 && x-before > 1 {
-				label = chart.Truncate("→"+value, 14)
+				label = chart.Truncate("="+value, 14)
 			}
 		}
 		w := chart.Width(label)
@@ -225,8 +225,10 @@ func (v *view) labelEdits(field chart.Area, axis chart.XAxis) {
 		for y < field.H() && !field.Blank(x, y, w) {
 			y++
 		}
-		field.Text(x, y%max(field.H(), 1), label, chart.Fg(themes.Edit))
-		free = x
+		if y < field.H() || cover {
+			field.Text(x, y%max(field.H(), 1), label, chart.Fg(themes.Edit))
+			free = x
+		}
 	}
 }
 
@@ -315,8 +317,12 @@ func (v *view) keys(c *timeChart) []chart.Key {
 		}
 		keys = append(keys, key)
 	}
-	if keys = append(keys, c.keys...); v.Earlier != nil {
-		keys = append(keys, v.earlierKey())
+	if keys = append(keys, c.keys...); v.Earlier != nil { // ahead of the notes, which give way first
+		at := len(keys)
+		for at > 0 && keys[at-1].Sample == "" && keys[at-1].Style.Fg == themes.Dim {
+			at--
+		}
+		keys = slices.Insert(keys, at, v.earlierKey())
 	}
 	return keys
 }

@@ -18,7 +18,7 @@ func timelineHeight(f *fabric.Frame, _ int) int {
 	if f.MPI == nil {
 		return 0
 	}
-	if n := len(f.MPI.Timelines); n > 4 {
+	if n := len(f.MPI.Timelines); n > 6 {
 		return min(n, 24) + 3
 	}
 	return 2*len(f.MPI.Timelines) + 3

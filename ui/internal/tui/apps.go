@@ -118,7 +118,7 @@ func rankName(f *fabric.Frame, r rankRow) string {
 	if len(f.MPI.Jobs) == 1 {
 		return number
 	}
-	return chart.Truncate(f.MPI.Jobs[r.job].Name, 7-len(number)) + " " + number
+	return chart.Truncate(f.MPI.Jobs[r.job].Name, 12-len(number)) + " " + number
 }
 
 func (v *appsView) name() string { return "Apps" }

@@ -58,7 +58,7 @@ func newFlowTable(s *session) tab {
 	return &tableView[flow]{
 		session: s,
 		title:   "Flows",
-		charts:  []string{"rate", "rtt", "window"},
+		charts:  []string{"rate", "rtt", "window", "goodput"},
 		charted: firstFlowAlone,
 		rows:    func(f *fabric.Frame) ([]flow, int) { return f.Flows, f.FlowCount },
 		index:   func(f flow) int { return f.Index },

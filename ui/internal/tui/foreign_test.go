@@ -86,6 +86,9 @@ func TestChineseFillsItsLines(t *testing.T) {
 	if got, want := strings.Join(lines, "|"), "主机 h0 向另一台主机|发送数据，速度受到|window 的限制。"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+	if got := wrap("速率为100Gb/s。", 12); strings.TrimSpace(got[1]) != "100Gb/s。" {
+		t.Errorf("a unit is broken: %q", got)
+	}
 }
 
 // stain returns a copy of a list with control sequences in one text of each item.

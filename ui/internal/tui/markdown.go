@@ -116,7 +116,8 @@ func margin(edge string, lines []string) []string {
 
 func (d document) table(n *tableast.Table, width int) []string {
 	t := table.New().BorderStyle(ink(themes.Border)).
-		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false)
+		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false).BorderColumn(false).
+		StyleFunc(func(_, column int) lipgloss.Style { return lipgloss.NewStyle().PaddingLeft(2 * min(column, 1)) })
 	for row := n.FirstChild(); row != nil; row = row.NextSibling() {
 		head := row == n.FirstChild()
 		var cells []string

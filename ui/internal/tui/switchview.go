@@ -51,18 +51,23 @@ func (v *switchView) draw(c canvas) {
 	s.drawPanel(c, inside, s.focused() == mainPane)
 }
 
-// drawCharts draws side by side as many of the named panels as fit and have
-// something to show, and always the first.
+// drawCharts draws, in one row or two, as many of the named panels as fit and
+// have something to show, and always the first.
 func (s *session) drawCharts(c canvas, f *fabric.Frame, names ...string) {
-	const narrowest = 38
+	const narrowest, lowest = 38, 12
+	columns, rows := max(c.W()/narrowest, 1), min(max(c.H()/lowest, 1), 2)
 	var panels []panel.Panel
 	for i, name := range names {
-		if p, ok := panel.Find(name); ok && (i == 0 || p.Relevant(f) && (len(panels)+1)*narrowest <= c.W()) {
+		if p, ok := panel.Find(name); ok && (i == 0 || p.Relevant(f) && len(panels) < columns*rows) {
 			panels = append(panels, p)
 		}
 	}
-	for i, p := range panels {
-		left, right := i*c.W()/len(panels), (i+1)*c.W()/len(panels)
-		p.Draw(c.Sub(left, 0, right-left, c.H()), f, s.panelOptions(false))
+	rows = (len(panels) + columns - 1) / columns
+	for y := range rows {
+		row, top, bottom := panels[y*len(panels)/rows:(y+1)*len(panels)/rows], y*c.H()/rows, (y+1)*c.H()/rows
+		for x, p := range row {
+			left, right := x*c.W()/len(row), (x+1)*c.W()/len(row)
+			p.Draw(c.Sub(left, top, right-left, bottom-top), f, s.panelOptions(false))
+		}
 	}
 }

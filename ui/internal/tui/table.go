@@ -132,6 +132,10 @@ func (t *tableView[T]) draw(c canvas) {
 	t.lines = max(inside.H()-1, 0)
 	t.top = follow(t.top, cursor, len(rows), t.lines)
 	drawScrollBar(frame, t.top, t.lines, len(rows))
+	names := 0
+	for _, row := range rows {
+		names = max(names, chart.Width(t.columns[0].text(row)))
+	}
 	rows = rows[t.top:min(t.top+t.lines, len(rows))]
 
 	marks, cells := inside.splitX(2)
@@ -141,7 +145,7 @@ func (t *tableView[T]) draw(c canvas) {
 		}
 		marks.Spans(0, y+1, t.mark(row))
 	}
-	cells.ANSI(0, 0, t.render(rows, cells))
+	cells.ANSI(0, 0, t.render(rows, names, cells))
 	inside.sub(0, 1, inside.W(), len(rows)).onClick(func(_, y int) tea.Cmd {
 		s.focusOn(mainPane)
 		t.choose(rows[y])
@@ -150,11 +154,18 @@ func (t *tableView[T]) draw(c canvas) {
 }
 
 // fit chooses the columns for a width, and returns the cells that each gets.
-func (t *tableView[T]) fit(width int) []int {
+// The first grows towards the width of its names, at the cost of optional ones.
+func (t *tableView[T]) fit(width, names int) []int {
+	const longestName = 24
 	t.shown = t.shown[:0]
+	spare := width + 1
 	for i, col := range t.columns {
-		t.shown, width = append(t.shown, i), width-col.width-1
+		if t.shown, width = append(t.shown, i), width-col.width-1; !col.optional {
+			spare -= col.width + 1
+		}
 	}
+	grown := max(min(min(names, longestName)-t.columns[0].width, spare), 0)
+	width -= grown
 	for i := len(t.columns) - 1; i >= 0 && width < -1; i-- {
 		if t.columns[i].optional {
 			t.shown, width = slices.Delete(t.shown, i, i+1), width+t.columns[i].width+1
@@ -164,11 +175,12 @@ func (t *tableView[T]) fit(width int) []int {
 	for i, at := range t.shown {
 		widths[i] = t.columns[at].width + 1 + max(width, 0)/len(t.shown)
 	}
+	widths[0] += grown
 	return widths
 }
 
-func (t *tableView[T]) render(rows []T, c canvas) string {
-	widths := t.fit(c.W())
+func (t *tableView[T]) render(rows []T, names int, c canvas) string {
+	widths := t.fit(c.W(), names)
 	align := func(i int, text string) string {
 		text = chart.Truncate(textfile.Printable(text), widths[i]-1)
 		if t.columns[t.shown[i]].number == nil {

@@ -3,6 +3,7 @@ package tui
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
@@ -41,6 +42,11 @@ func breakUnspaced(paragraph string, width int) (lines []string) {
 	for rest, state := ansi.Strip(paragraph), -1; rest != ""; {
 		var word string
 		word, rest, _, state = uniseg.FirstLineSegmentInString(rest, state)
+		for rest != "" && rest[0] < utf8.RuneSelf && strings.HasSuffix(word, "/") { // as in Gb/s
+			var more string
+			more, rest, _, state = uniseg.FirstLineSegmentInString(rest, state)
+			word += more
+		}
 		reach := next + ansi.StringWidth(strings.TrimRight(word, " "))
 		if reach-start > width && end > start {
 			lines, start = append(lines, ansi.Cut(paragraph, start, end)), next
