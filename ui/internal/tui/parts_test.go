@@ -66,9 +66,9 @@ The queue is
 
   a  = 1
 
-x│y
-─┼─
-1│2`
+x  y
+────
+1  2`
 	var lines []string
 	for _, line := range newMarkdown().render(source, 18) {
 		lines = append(lines, strings.TrimRight(ansi.Strip(line), " "))
