@@ -174,9 +174,9 @@ func (s *Step) Starter() *scenario.Scenario {
 }
 
 // Prepare builds the step's starter and checks the rest of the step against it,
-// once. That fills in each Knob's Stops, each Goal's Expr, the Example of a Number
-// question, and the student's numbers in all text but titles.
-// The methods that need it call it, and so does Load.
+// once. That fills in each Knob's Stops, the Example of a Number question, and
+// the student's numbers in all text but titles. The methods that need it call
+// it, and so does Load.
 func (s *Step) Prepare() error { return s.prepare() }
 
 // Steps lists every step of every lab, in order.

@@ -112,7 +112,7 @@ func (w *Workspace) WorkPath(step *Step) string {
 }
 
 // Parser returns what reads the student's version of a step's scenario, with
-// her versions of its files, as Step.Parse does.
+// her versions of its files. It refuses a change to a pinned setting.
 func (w *Workspace) Parser(step *Step) func(file, text string) (*scenario.Scenario, error) {
 	return func(file, text string) (*scenario.Scenario, error) {
 		root, err := os.OpenRoot(filepath.Dir(w.Path(step)))

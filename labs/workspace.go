@@ -188,7 +188,7 @@ func (w *Workspace) notify(format string, args ...any) {
 	w.notices = append(w.notices, fmt.Sprintf(format, args...))
 }
 
-// scenario reads the student's file for a step, as Step.Parse does. Errors name
+// scenario reads the student's file for a step, as Parser does. Errors name
 // it by its path within the workspace.
 func (w *Workspace) scenario(step *Step) (*scenario.Scenario, error) {
 	text, err := textfile.Read(w.Path(step))

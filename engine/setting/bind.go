@@ -15,8 +15,7 @@ import (
 func (d Decl) Parse(text string) (Value, error) {
 	text = strings.TrimSpace(text)
 	v, err := d.read(text)
-	var bad *engine.UnitError
-	if errors.As(err, &bad) {
+	if bad, ok := errors.AsType[*engine.UnitError](err); ok {
 		return Value{}, &Error{Cause: d.subject(text) + " " + bad.Cause, Fix: bad.Fix}
 	}
 	switch {

@@ -289,8 +289,7 @@ func join(prefix, part string) string {
 
 func (w *walker) syntaxError(err error) error {
 	fault := &setting.Error{Pos: setting.Pos{File: w.file}, Cause: Printable(strings.TrimPrefix(err.Error(), "toml: "))}
-	var placed *toml.DecodeError
-	if errors.As(err, &placed) {
+	if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		fault.Pos, fault.Source = w.locate(w.offsetOf(placed.Position()))
 	}
 	explainSyntax(fault)

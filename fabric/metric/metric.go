@@ -96,8 +96,8 @@ func (e *Expr) survey() (err error) {
 }
 
 func (e *Expr) syntaxError(err error) error {
-	var syn syntax.Error
-	if !errors.As(err, &syn) {
+	syn, ok := errors.AsType[syntax.Error](err)
+	if !ok {
 		return err
 	}
 	return e.errorAtColumn(syn.Pos.Col, "cannot read the expression from here on", syntaxFix(e.text, syn.Msg))

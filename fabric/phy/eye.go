@@ -93,9 +93,9 @@ func (e *Eye) paint(m modulation, mains []float64, spreads []spread) {
 // Top returns the voltage that holds the whole picture, above zero and below.
 func (e *Eye) Top() float64 { return engine.Coarse(e.top) }
 
-// Depth returns how many decades below its peak the density is, at a phase from
+// decadesDown returns how many decades below its peak the density is, at a phase from
 // −½ to ½ UI and a voltage. It is EyeDecades where nothing shows.
-func (e *Eye) Depth(phase, volts float64) float64 {
+func (e *Eye) decadesDown(phase, volts float64) float64 {
 	y := math.Abs(volts) / e.top * (eyeRows - 1)
 	if !(y < eyeRows-1) {
 		return EyeDecades
@@ -108,7 +108,9 @@ func (e *Eye) Depth(phase, volts float64) float64 {
 }
 
 // Brightness returns how brightly to draw a point of the eye, from 0 to 1.
-func (e *Eye) Brightness(phase, volts float64) float64 { return Brightness(e.Depth(phase, volts)) }
+func (e *Eye) Brightness(phase, volts float64) float64 {
+	return Brightness(e.decadesDown(phase, volts))
+}
 
 // Brightness shades a density some decades below the peak, from 1 down to 0.
 // Most traces lie in the top two decades, so those get most of the range.

@@ -112,8 +112,8 @@ func Load(pathOrExample string, set ...Setting) (*Scenario, error) {
 	if example, ok := FindExample(pathOrExample); ok {
 		return Parse(example.Name, example.Text, set...)
 	}
-	var failed *fs.PathError
-	if !errors.As(err, &failed) {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if !ok {
 		return nil, err
 	}
 	fault := &setting.Error{Pos: setting.Pos{File: pathOrExample}, Cause: failed.Err.Error(), Fix: "check that the file can be read"}

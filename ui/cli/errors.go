@@ -21,8 +21,7 @@ func faultIn(place, cause, fix string) error {
 
 // inFlag makes a flag the place of an error.
 func inFlag(flag string, err error) error {
-	var fault *setting.Error
-	if errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*setting.Error](err); ok {
 		fault.File, fault.Line = flag, 0
 	}
 	return err
@@ -33,8 +32,8 @@ func describe(err error) string {
 	const widest = 100
 	var p page
 	p.prose("", err.Error())
-	var fault *setting.Error
-	if !errors.As(err, &fault) || fault.Source == "" {
+	fault, ok := errors.AsType[*setting.Error](err)
+	if !ok || fault.Source == "" {
 		return p.text.String()
 	}
 	line, column := []rune(textfile.Printable(fault.Source)), fault.Column-1
@@ -59,16 +58,14 @@ func describe(err error) string {
 
 func flagError(cmd *cobra.Command, err error) error {
 	fix := "see `" + cmd.CommandPath() + " --help`"
-	var unknown *pflag.NotExistError
-	if errors.As(err, &unknown) {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		if near, ok := setting.Suggest(unknown.GetSpecifiedName(), names); ok {
 			fix = "did you mean --" + near + "?"
 		}
 	}
-	var invalid *pflag.InvalidValueError
-	if errors.As(err, &invalid) {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		if cause, instead := badValue(invalid); cause != "" {
 			return faultIn("--"+invalid.GetFlag().Name, setting.Quote(invalid.GetValue())+" is "+cause, instead)
 		}

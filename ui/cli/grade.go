@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/ui/internal/grade"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
+	"github.com/fabriclab/fabriclab/ui/internal/panel"
 )
 
 type gradeFlags struct {
@@ -145,7 +145,8 @@ func (b gradebook) page() *page {
 		rows := [][]string{{"", "Student", "Score", "Throughput", "Delay"}}
 		for _, e := range b.leaderboard(step) {
 			if len(rows) <= top {
-				rows = append(rows, []string{numeral.Count(e.rank), e.row.label(), fmt.Sprintf("%.1f", e.Score), numeral.Share(e.Throughput), setting.KindTime.Format(e.Delay)})
+				throughput, delay, score := panel.Figures(e.Outcome)
+				rows = append(rows, []string{numeral.Count(e.rank), e.row.label(), score, throughput, delay})
 			}
 		}
 		if len(rows) > 1 {

@@ -57,8 +57,7 @@ func (c *compiler) builtin(e *syntax.CallExpr, name string) expr {
 func readText(at place, name, text string) (value, bool) {
 	if k, ok := unitKind(name); ok {
 		v, err := setting.Decl{Kind: k}.Parse(text)
-		var fault *setting.Error
-		if errors.As(err, &fault) {
+		if fault, ok := errors.AsType[*setting.Error](err); ok {
 			at.fail(fault.Cause, fault.Fix)
 		}
 		return number(v.Float()), true

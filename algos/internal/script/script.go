@@ -91,8 +91,8 @@ func Compile(file, text string) (_ *algos.Algorithm, err error) {
 
 // syntaxError rewords the parser's complaint, and explains the parts of Python that Starlark lacks.
 func (s source) syntaxError(err error) {
-	var bad syntax.Error
-	if !errors.As(err, &bad) {
+	bad, ok := errors.AsType[syntax.Error](err)
+	if !ok {
 		place{}.fail(err.Error(), "")
 	}
 	at := placeOf(bad.Pos)

@@ -54,8 +54,8 @@ func (d *draft) finish(whole word) (Result, error) {
 		return Result{}, whole.fault(fmt.Sprintf("the scenario would be over the limit of %d bytes", textfile.MaxSize), "import fewer flows")
 	}
 	_, err := scenario.Parse("", text)
-	var fault *setting.Error
-	if !errors.As(err, &fault) {
+	fault, ok := errors.AsType[*setting.Error](err)
+	if !ok {
 		return Result{text, d.warnings}, err
 	}
 	if fault.Line > 0 && fault.Line <= len(d.sources) && d.sources[fault.Line-1].File != "" {

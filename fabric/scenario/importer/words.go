@@ -26,8 +26,7 @@ type row []word
 
 func (d *draft) readRows(path string) ([]row, error) {
 	text, err := textfile.Read(path)
-	var failed *fs.PathError
-	if errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, &setting.Error{Pos: setting.Pos{File: path}, Cause: failed.Err.Error(), Fix: "check the path"}
 	}
 	if err != nil {
@@ -80,8 +79,7 @@ func (r *reader) fail(err error) {
 // value reads text, which stands for w, as a value from lo to hi. It gives lo if it cannot.
 func (r *reader) value(w word, text, what string, lo, hi setting.Value) setting.Value {
 	v, err := setting.Decl{Key: what, Kind: lo.Kind(), Min: lo, Max: hi}.Parse(text)
-	var fault *setting.Error
-	if errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*setting.Error](err); ok {
 		r.fail(w.fault(fault.Cause, fault.Fix))
 	} else if err != nil {
 		r.fail(w.fault(err.Error(), ""))

@@ -13,6 +13,7 @@ import (
 	"github.com/fabriclab/fabriclab/labs"
 	"github.com/fabriclab/fabriclab/ui/internal/digest"
 	"github.com/fabriclab/fabriclab/ui/internal/figure"
+	"github.com/fabriclab/fabriclab/ui/internal/live"
 )
 
 // mostPlots keeps a run to one row of the page.
@@ -37,14 +38,7 @@ func draw(ctx context.Context, step *labs.Step, sc *scenario.Scenario, version s
 	}
 	f := fabric.New(sc)
 	f.Record(engine.Millisecond)
-	var view fabric.View
-	for _, name := range step.View.Ports {
-		port, _ := f.PortIndex(name)
-		view.Ports = append(view.Ports, port)
-	}
-	for _, label := range step.View.Flows {
-		view.Flows = append(view.Flows, f.FlowIndexes(label)...)
-	}
+	view := live.ViewOf(f, step.View.Ports, step.View.Flows)
 	f.Frame(view) // so that their history is kept, however large the fabric
 	if err := f.Run(ctx); err != nil {
 		return out, err

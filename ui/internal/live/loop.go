@@ -202,16 +202,21 @@ func (l *loop) restart() {
 	l.pace.reset(time.Now(), 0)
 	l.rehearse()
 
-	l.named = fabric.View{}
-	for _, name := range l.opts.Ports {
-		if index, ok := l.fabric.PortIndex(name); ok {
-			l.named.Ports = append(l.named.Ports, index)
+	l.named = ViewOf(l.fabric, l.opts.Ports, l.opts.Flows)
+	l.arm()
+}
+
+// ViewOf returns the view that puts some ports and flows first, by their names.
+func ViewOf(f *fabric.Fabric, ports, flows []string) (v fabric.View) {
+	for _, name := range ports {
+		if index, ok := f.PortIndex(name); ok {
+			v.Ports = append(v.Ports, index)
 		}
 	}
-	for _, name := range l.opts.Flows {
-		l.named.Flows = append(l.named.Flows, l.fabric.FlowIndexes(name)...)
+	for _, name := range flows {
+		v.Flows = append(v.Flows, f.FlowIndexes(name)...)
 	}
-	l.arm()
+	return v
 }
 
 func lengthOf(s *scenario.Scenario, horizon engine.Time) engine.Time {

@@ -275,8 +275,7 @@ func drawProblem(c canvas, err error, meanwhile string) canvas {
 	}
 	width, title := c.W()-4, "✗ error"
 	lines := wrap(paint(themes.Text, chart.Truncate(cause(err), 3*width)), width)
-	var fault *setting.Error
-	if errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*setting.Error](err); ok {
 		at := fault.Pos
 		at.File = shortPath(at.File)
 		title = "✗ " + tail(at.String(), width-4)

@@ -109,7 +109,7 @@ func (l *lesson) onJudged(msg judgedMsg) {
 		return
 	}
 	l.quiz.judging = false
-	if unreadable := new(setting.Error); errors.As(msg.err, &unreadable) {
+	if _, unreadable := errors.AsType[*setting.Error](msg.err); unreadable {
 		l.refresh(nil)
 		s.app.say(themes.Bad, "Try again: %s.", cause(msg.err))
 		return

@@ -62,8 +62,8 @@ func tail(text string, width int) string {
 
 // cause words an error without its place.
 func cause(err error) string {
-	var fault *setting.Error
-	if !errors.As(err, &fault) {
+	fault, ok := errors.AsType[*setting.Error](err)
+	if !ok {
 		return err.Error()
 	}
 	return (&setting.Error{Cause: fault.Cause, Fix: fault.Fix}).Error()
