@@ -13,6 +13,8 @@ type Unit struct {
 	Name string
 	// Size is one of it in seconds, bytes or bits per second. Zero counts as 1.
 	Size float64
+	// Whole is true of things that are counted, so that a scale has no fractions.
+	Whole bool
 }
 
 // UnitFor returns the unit in which values of a kind, up to top, read best.
@@ -32,7 +34,7 @@ func UnitFor(kind setting.Kind, top float64) Unit {
 	for len(names) > 1 && top >= 999.5*size {
 		size, names = size*1000, names[1:]
 	}
-	return Unit{names[0], size}
+	return Unit{Name: names[0], Size: size}
 }
 
 // number gives v in the unit, without the noise of floating point.
@@ -130,7 +132,7 @@ type yScale struct {
 const zeroDot = 1
 
 // newYScale returns the tightest scale with round labels that holds lo and hi.
-func newYScale(lo, hi float64, rows int) yScale {
+func newYScale(lo, hi float64, rows int, whole bool) yScale {
 	if !(hi > lo) {
 		hi = lo + 1
 	}
@@ -140,7 +142,9 @@ func newYScale(lo, hi float64, rows int) yScale {
 	for every := min(1+rows/6+rows/12, 3); every <= min(max(rows/2, 4), rows-1, max(rows/5, 6)); every++ {
 		step := (hi - lo) / reach * float64(every)
 		for range 4 {
-			step = RoundUp(step, 1, 2, 2.5, 4, 5)
+			if step = RoundUp(step, 1, 2, 2.5, 4, 5); whole && step < 10 {
+				step = RoundUp(max(step, 1), 1, 2, 4, 5)
+			}
 			bottom := math.Floor(lo/step) * step
 			cost := step / float64(every) * (1 + 0.03*float64(every)) // close labels are worth a little too
 			// Some room is worth giving up for a label at or above the top of the data.

@@ -19,7 +19,7 @@ type Axes struct {
 // NewAxes draws a vertical axis that holds lo and hi at the left of a, taking
 // at least gutter columns. The caller labels X, on a row of its choice.
 func NewAxes(a Area, x XAxis, lo, hi float64, unit Unit, gutter int) *Axes {
-	return newAxes(a, x, newYScale(lo, hi, a.h), unit, gutter)
+	return newAxes(a, x, newYScale(lo, hi, a.h, unit.Whole), unit, gutter)
 }
 
 // NewHangingAxes is NewAxes for values from lo up to zero, which is at the top.

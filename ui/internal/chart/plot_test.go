@@ -48,7 +48,7 @@ func TestEveryScaleHoldsItsRangeAndItsLabelsAreTrue(t *testing.T) {
 	for rows := 2; rows < 60; rows++ {
 		for hi := 0.003; hi < 1e5; hi *= 1.37 {
 			for _, lo := range []float64{0, -hi / 3} {
-				s := newYScale(lo, hi, rows)
+				s := newYScale(lo, hi, rows, false)
 				if s.dot(hi) < 0 || s.dot(lo) >= rows*DotsY {
 					t.Fatalf("%d rows do not hold %g to %g", rows, lo, hi)
 				}
@@ -116,4 +116,14 @@ func TestLegendCountsWhatDoesNotFit(t *testing.T) {
 	g := grid(t, 16, 1)
 	g.Area().Legend([]Key{{Sample: "━", Label: "h1"}, {Sample: "━", Label: "h2"}, {Sample: "━", Label: "h3"}, {Sample: "━", Label: "h4"}})
 	expect(t, g, "  ━ h1  ━ h2 +2")
+}
+
+func TestCountsHaveWholeLabels(t *testing.T) {
+	for rows := 2; rows < 30; rows++ {
+		for top := 1.0; top < 40; top++ {
+			if s := newYScale(0, top, rows, true); s.step != math.Round(s.step) {
+				t.Fatalf("up to %v in %d rows, the step is %v", top, rows, s.step)
+			}
+		}
+	}
 }

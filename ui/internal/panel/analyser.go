@@ -62,6 +62,9 @@ func (v *view) ladder(l *fabric.LinkState, events []fabric.LinkEvent, captured b
 		trigger := max(slices.IndexFunc(events, func(e fabric.LinkEvent) bool { return rungFor(e, l).role == themes.Bad || e.Cause == "timer" }), 0)
 		origin = events[trigger].At
 		mode, events = "held at "+origin.String(), events[max(trigger-rows.H()/5, 0):]
+		if fewer := upToTheReplay(events, min(trigger, rows.H()/5), l, rows.H()); len(fewer) < len(events) {
+			events, mode = fewer, fitting(v.header().W()-2, mode+", routine rows left out", mode+", abridged", "held, abridged", "held")
+		}
 	} else {
 		events = events[max(len(events)-rows.H(), 0):]
 	}
@@ -88,6 +91,21 @@ func (v *view) ladder(l *fabric.LinkState, events []fabric.LinkEvent, captured b
 		rows.Right(left-1, y, stamps[y], chart.Fg(themes.Dim))
 		rungFor(e, l).draw(rows.Sub(left+1, y, right-left-1, 1))
 	}
+}
+
+// upToTheReplay leaves out credits, then ACKs, then sound frames that follow the
+// trigger, for as long as the replay that answers it is not within so many rows.
+func upToTheReplay(events []fabric.LinkEvent, trigger int, l *fabric.LinkState, rows int) []fabric.LinkEvent {
+	replay := trigger + slices.IndexFunc(events[trigger:], func(e fabric.LinkEvent) bool { return e.Cause != "" })
+	events = slices.Clone(events)
+	for _, routine := range []themes.Role{themes.Edit, themes.Good, themes.Accent} {
+		for i := replay - 1; i > trigger && replay >= rows; i-- {
+			if rungFor(events[i], l).role == routine {
+				events, replay = slices.Delete(events, i, i+1), replay-1
+			}
+		}
+	}
+	return events
 }
 
 // stamp writes a time to the nanosecond: from a capture's trigger, or else from zero.

@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -31,30 +30,6 @@ type Past struct {
 	Ahead *fabric.Traces
 	// OnChart, unless nil, is told of each field that is drawn against time.
 	OnChart func(field chart.Area, axis chart.XAxis)
-}
-
-// markEdits draws a line down a field at each edit, wherever a cell is free.
-func (v *view) markEdits(field chart.Area, axis chart.XAxis, free func(x, y int) bool) {
-	for _, edit := range v.marks() {
-		x := axis.Cell(edit.At.Seconds(), field.W())
-		for y := range field.H() {
-			if free(x, y) {
-				field.Set(x, y, '┊', chart.Fg(themes.Edit))
-			}
-		}
-	}
-}
-
-// marks returns the edits, and the fork if no edit was made there.
-func (v *view) marks() []fabric.EditMark {
-	if !v.Forked || v.Parted == 0 {
-		return v.Edits
-	}
-	at, found := slices.BinarySearchFunc(v.Edits, v.Parted, func(m fabric.EditMark, t engine.Time) int { return cmp.Compare(m.At, t) })
-	if found {
-		return v.Edits
-	}
-	return slices.Insert(slices.Clone(v.Edits), at, fabric.EditMark{At: v.Parted, Label: "fork"})
 }
 
 // markCursor finishes a field that is drawn against time.
@@ -186,13 +161,13 @@ func (v *view) earlierKey() chart.Key {
 	return chart.Key{Sample: "⠤", Style: chart.Fg(themes.Dim).Soft(), Label: "before"}
 }
 
-// untilCursor returns a series, which may be nil, without what follows the cursor.
+// untilCursor returns a series, which may be nil, without the step that holds the cursor and those that follow.
 func (v *view) untilCursor(s *fabric.Series) *fabric.Series {
 	if s == nil || !v.Rewound {
 		return s
 	}
 	cut := *s
-	cut.Points = s.Points[:min(v.stepAtCursor(s)+1, len(s.Points))]
+	cut.Points = s.Points[:min(max(v.stepAtCursor(s), 0), len(s.Points))]
 	return &cut
 }
 

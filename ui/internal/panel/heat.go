@@ -3,6 +3,7 @@ package panel
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -200,7 +201,9 @@ func (v *view) drawBand(a chart.Area, ports []int, deep engine.Bytes, byMean boo
 			if name := v.Network.Ports[port].Name; w >= 12 {
 				_, cell = cell.SplitX(cell.Text(0, 0, chart.Truncate(name, w-4), chart.Fg(themes.Dim)) + 1)
 			}
-			cell.Fill(glyph, style)
+			if cell.Fill(glyph, style); glyph == 'Q' && cell.W() > 2 { // there is room for its use too
+				cell.Sub(1, 0, cell.W(), 1).Fill(v.heatCell(ports[i:i+1], math.MaxInt64, byMean))
+			}
 		}
 		return 1
 	}

@@ -116,3 +116,15 @@ func TestTheRateSaysWhenAllIsDropped(t *testing.T) {
 		t.Errorf("got\n%s", s.text)
 	}
 }
+
+func TestAShortLadderReachesTheReplay(t *testing.T) {
+	events := []fabric.LinkEvent{{Kind: fabric.LinkDamaged}}
+	for range 5 {
+		events = append(events, fabric.LinkEvent{Kind: fabric.LinkAck}, fabric.LinkEvent{Kind: fabric.LinkCredit})
+	}
+	events = append(events, fabric.LinkEvent{Kind: fabric.LinkNAK}, fabric.LinkEvent{Cause: "nak"})
+	got := upToTheReplay(events, 0, &fabric.LinkState{}, 4)
+	if len(got) != 4 || got[1].Kind != fabric.LinkAck || got[2].Kind != fabric.LinkNAK {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -67,3 +67,10 @@ func TestShortBarsKeepTheirProportions(t *testing.T) {
 		t.Errorf("six and two eighths are %q", got)
 	}
 }
+
+func TestAShortTimelineKeepsTheFirstAndLastRanksAndSaysSo(t *testing.T) {
+	s := draw(t, "timeline", 46, 9, programFrame(t, "8", "6 compute 1ms\nall barrier"), Options{})
+	for _, text := range []string{"(7 of 8)", "▸0 ", " 6 ", " 7 "} {
+		s.find(t, text)
+	}
+}

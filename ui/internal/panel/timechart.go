@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -130,6 +129,7 @@ func (v *view) fit(c *timeChart, w int) {
 	if c.unit == (chart.Unit{}) {
 		c.unit = chart.UnitFor(c.kind, max(c.hi, -c.lo))
 	}
+	c.unit.Whole = c.kind == setting.KindCount
 }
 
 // huge bounds the values that set a scale, which keeps out NaN and infinity.
@@ -192,44 +192,6 @@ func (v *view) plot(a chart.Area, c *timeChart) *chart.Axes {
 	v.labelLines(axes, c, drawn)
 	v.markCursor(axes.Field, axes.X)
 	return axes
-}
-
-// labelEdits names each edit at the top of its marker, the latest first. It
-// looks for a clear row, and covers data only if there is none and it may.
-func (v *view) labelEdits(field chart.Area, axis chart.XAxis, cover bool) {
-	free := field.W() + 1 // labels do not reach past the next edit's
-	last := ""
-	marks := v.marks()
-	for i, edit := range slices.Backward(marks) {
-		x := axis.Cell(edit.At.Seconds(), field.W())
-		here := fmt.Sprint(x, " ", edit.Label)
-		if x < 0 || x >= field.W() || here == last { // a knob turned twice is named once
-			continue
-		}
-		last = here
-		label := chart.Truncate(edit.Label, 14)
-		// A setting that changes again is told by its value.
-		if _, value, _ := strings.Cut(edit.Text, " = "); value != "" && !strings.Contains(value, " = ") && i > 0 && marks[i-1].Label == edit.Label {
-			if before := axis.Cell(marks[i-1].At.Seconds(), field.W()); before >= 0 && x-before > 1 {
-				label = chart.Truncate("="+value, 14)
-			}
-		}
-		w := chart.Width(label)
-		if x++; x+w >= free {
-			x -= w + 1
-		}
-		if x < 0 || x+w >= free {
-			continue
-		}
-		y := 0
-		for y < field.H() && !field.Blank(x, y, w) {
-			y++
-		}
-		if y < field.H() || cover {
-			field.Text(x, y%max(field.H(), 1), label, chart.Fg(themes.Edit))
-			free = x
-		}
-	}
 }
 
 func labelLevels(axes *chart.Axes, c *timeChart) {

@@ -8,10 +8,10 @@ import (
 	"strconv"
 
 	"github.com/fabriclab/fabriclab/engine"
-	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
+	"github.com/fabriclab/fabriclab/ui/internal/numeral"
 )
 
 func timelineHeight(f *fabric.Frame, _ int) int {
@@ -76,7 +76,10 @@ func (v *view) shownTimelines(n int) []fabric.Timeline {
 	}
 	for _, i := range [...]int{culprit, focus} {
 		nearest, _ := slices.BinarySearch(picks, i)
-		picks[min(nearest, n-1)] = i
+		if nearest = min(nearest, n-1); nearest == n-1 && n > 3 && picks[nearest] != i { // the last rank stays
+			nearest--
+		}
+		picks[nearest] = i
 	}
 	shown := make([]fabric.Timeline, n)
 	for i, pick := range picks {
@@ -88,13 +91,16 @@ func (v *view) shownTimelines(n int) []fabric.Timeline {
 // drawTimeline gives each rank a strip. A cell is filled with work from the
 // bottom, up to its share, and above that with the function that took longest.
 func drawTimeline(v *view, _ *fabric.JobReport) {
-	body, labels := v.axisRow(v.box(v.title, v.timeAxis().Unit.Name))
+	body, labels := v.axisRow(v.area.Inset(1, 1))
 	shown, ranks := v.shownTimelines(body.H()), 0
-	if len(shown) == 0 {
-		return
-	}
 	for _, j := range v.MPI.Jobs {
 		ranks += j.RankCount
+	}
+	if len(shown) < ranks {
+		v.title += fmt.Sprintf(" (%d of %s)", len(shown), numeral.Count(int64(ranks)))
+	}
+	if v.box(v.title, v.timeAxis().Unit.Name); len(shown) == 0 {
+		return
 	}
 	left := 0
 	for _, t := range shown {
@@ -132,9 +138,6 @@ func drawTimeline(v *view, _ *fabric.JobReport) {
 	keys := v.timelineKeys(times)
 	if v.Earlier != nil && v.Earlier.Timelines != nil {
 		keys = append(keys, chart.Key{Sample: string(earlierSpell), Style: chart.Fg(themes.Dim), Label: v.earlierKey().Label})
-	}
-	if len(shown) < ranks {
-		keys = append(keys, note(fmt.Sprintf("%d of %s", len(shown), setting.Plural(int64(ranks), "rank"))))
 	}
 	focus := v.Ranks[0]
 	if !slices.ContainsFunc(shown, func(t fabric.Timeline) bool { return t.Job == focus.Job && t.Rank == focus.Rank }) {
@@ -197,7 +200,11 @@ func (v *view) drawSpells(strip chart.Area, spells []spell) {
 		}
 		// A long stretch bears its function's name.
 		if stretch++; stretch == len(briefly(s.function))+2 {
-			strip.Text(x-stretch+2, (strip.H()-1)/2, briefly(s.function), chart.Style{Fg: functionRole(s.function), Bg: themes.Background, Attr: chart.Reverse})
+			style := chart.Style{Fg: functionRole(s.function), Bg: themes.Background, Attr: chart.Reverse}
+			if style.Fg == themes.Faint {
+				style = chart.Style{Fg: themes.Text, Bg: themes.Faint}
+			}
+			strip.Text(x-stretch+2, (strip.H()-1)/2, briefly(s.function), style)
 		}
 	}
 }

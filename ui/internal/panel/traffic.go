@@ -189,6 +189,7 @@ func drawMatrix(v *view, j *fabric.JobReport) {
 	}
 	wide := max(min(tall*2/halves, (body.W()-left-legendWidth)/n), 1)
 	_, body = body.SplitX((body.W() - left - n*wide - legendWidth) / 2)
+	_, body = body.SplitY((body.H() - 1 - (n*tall+halves-1)/halves) / 2)
 	field := body.Sub(left, 1, n*wide, (n*tall+halves-1)/halves)
 	level := func(x, y int) int {
 		if y >= n*tall || cells[y/tall][x/wide] == 0 {

@@ -1,0 +1,96 @@
+package panel
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fabriclab/fabriclab/engine"
+	"github.com/fabriclab/fabriclab/fabric"
+	"github.com/fabriclab/fabriclab/themes"
+	"github.com/fabriclab/fabriclab/ui/internal/chart"
+)
+
+// markEdits draws a line down a field at each edit, wherever a cell is free.
+func (v *view) markEdits(field chart.Area, axis chart.XAxis, free func(x, y int) bool) {
+	for _, edit := range v.marks() {
+		x := axis.Cell(edit.At.Seconds(), field.W())
+		for y := range field.H() {
+			if free(x, y) {
+				field.Set(x, y, '┊', chart.Fg(themes.Edit))
+			}
+		}
+	}
+}
+
+// marks returns the edits, and the fork if no edit was made there.
+func (v *view) marks() []fabric.EditMark {
+	if !v.Forked || v.Parted == 0 {
+		return v.Edits
+	}
+	at, found := slices.BinarySearchFunc(v.Edits, v.Parted, func(m fabric.EditMark, t engine.Time) int { return cmp.Compare(m.At, t) })
+	if found {
+		return v.Edits
+	}
+	return slices.Insert(slices.Clone(v.Edits), at, fabric.EditMark{At: v.Parted, Label: "fork"})
+}
+
+// labelEdits names each edit at the top of its marker. It looks for a clear
+// row, and covers data only if there is none and it may.
+func (v *view) labelEdits(field chart.Area, axis chart.XAxis, cover bool) {
+	labels, sound := v.editLabels(axis, field.W(), true)
+	if !sound {
+		labels, _ = v.editLabels(axis, field.W(), false)
+	}
+	for _, l := range labels {
+		y := 0
+		for y < field.H() && !field.Blank(l.x, y, chart.Width(l.text)) {
+			y++
+		}
+		if y < field.H() || cover {
+			field.Text(l.x, y%max(field.H(), 1), l.text, chart.Fg(themes.Edit))
+		}
+	}
+}
+
+type editLabel struct {
+	x    int
+	text string
+}
+
+// editLabels fits labels to so many columns, the latest first. With byValue, a
+// setting that changes again is told by its value, which is sound only if it
+// has been named where it first changed.
+func (v *view) editLabels(axis chart.XAxis, columns int, byValue bool) (labels []editLabel, sound bool) {
+	marks := slices.DeleteFunc(slices.Clone(v.marks()), func(m fabric.EditMark) bool {
+		x := axis.Cell(m.At.Seconds(), columns)
+		return x < 0 || x >= columns
+	})
+	free := columns + 1 // labels do not reach past the next edit's
+	unnamed := ""       // the setting whose value alone has been given
+	for i, edit := range slices.Backward(marks) {
+		x, text := axis.Cell(edit.At.Seconds(), columns), edit.Label
+		if unnamed != "" && unnamed != edit.Label {
+			return nil, false
+		}
+		if i+1 < len(marks) && marks[i+1].Label == edit.Label && axis.Cell(marks[i+1].At.Seconds(), columns) == x {
+			continue // a knob turned twice is named once
+		}
+		_, value, _ := strings.Cut(edit.Text, " = ")
+		if byValue && value != "" && !strings.Contains(value, " = ") && i > 0 && marks[i-1].Label == edit.Label {
+			text = "=" + value
+		}
+		text = chart.Truncate(text, 14)
+		w := chart.Width(text)
+		if x++; x+w >= free {
+			x -= w + 1
+		}
+		if x < 0 || x+w >= free {
+			continue
+		}
+		if labels, free, unnamed = append(labels, editLabel{x, text}), x, ""; strings.HasPrefix(text, "=") {
+			unnamed = edit.Label
+		}
+	}
+	return labels, unnamed == ""
+}
