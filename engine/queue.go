@@ -1,5 +1,10 @@
 package engine
 
+import (
+	"math"
+	"slices"
+)
+
 // Kind names a handler registered with a Queue.
 type Kind uint32
 
@@ -8,8 +13,6 @@ const (
 	// maxArg is the largest argument that an event can carry.
 	maxArg   = 1<<argBits - 1
 	maxKinds = 1 << (32 - argBits)
-	// maxLanes bounds the walk that puts a source back in order.
-	maxLanes = 24
 )
 
 // event is 16 bytes and holds no pointer.
@@ -19,14 +22,14 @@ type event struct {
 	what uint32 // kind<<argBits | arg
 }
 
-// before orders events by time, then by the order in which they were
-// scheduled: the earlier sequence number takes one off the difference, which
-// spares a branch and survives the numbers wrapping round. Two events for one
-// instant that were scheduled over 2³¹ events apart may swap, but they do so in
-// every run.
-func (e event) before(o event) bool {
-	return e.at-o.at+Time(int32(e.seq-o.seq)>>31) < 0
-}
+// lead is negative if e comes before o: by time, then by the order in which
+// they were scheduled. The earlier sequence number takes one off the difference,
+// which spares a branch and survives the numbers wrapping round. Two events for
+// one instant that were scheduled over 2³¹ events apart may swap, but they do so
+// in every run.
+func (e event) lead(o event) Time { return e.at - o.at + Time(int32(e.seq-o.seq)>>31) }
+
+func (e event) before(o event) bool { return e.lead(o) < 0 }
 
 // Queue is the clock and the calendar of one simulation. It must not be copied
 // once it is in use.
@@ -45,11 +48,17 @@ type Queue struct {
 	last    Time // of the latest event handled
 	handled int64
 
-	// first begins the list of the sources that hold events, soonest first.
-	first     *source
-	lanes     []*source
-	near, far source
+	// fence is a time before which Run need look at nothing but the lanes: no
+	// heap has an event, and it has not been told to stop.
+	fence Time
+
+	soonest key // the least of keys
+	// keys and lanes go by rank, and the first ranked are in use.
+	keys      [1 << rankBits]key
+	lanes     [1 << rankBits]*lane
+	ranked    int
 	reach     Time // the longest delay of a lane
+	near, far heap
 
 	kinds    Kind
 	handlers [maxKinds]func(arg uint32)
@@ -70,67 +79,17 @@ func (q *Queue) Now() Time { return q.now }
 // Handled returns the number of events run so far.
 func (q *Queue) Handled() int64 { return q.handled }
 
-// Delay is a fixed time ahead, prepared for After.
-type Delay struct {
-	length Time
-	lane   *source // nil for a heap
-}
-
-// Prepare gives a delay that will be used often a lane, while lanes last.
-func (q *Queue) Prepare(length Time) Delay {
-	for _, lane := range q.lanes {
-		if lane.delay == length {
-			return Delay{length, lane}
-		}
-	}
-	if len(q.lanes) == maxLanes {
-		return Once(length)
-	}
-	lane := &source{delay: length}
-	q.lanes, q.reach = append(q.lanes, lane), max(q.reach, length)
-	return Delay{length, lane}
-}
-
-// Once returns a delay that is too rare to deserve a lane.
-func Once(length Time) Delay { return Delay{length: length} }
-
-// Length returns how long the delay is.
-func (d Delay) Length() Time { return d.length }
-
-// After schedules an event d from now.
-func (q *Queue) After(d Delay, kind Kind, arg uint32) {
-	switch lane := d.lane; {
-	case lane == nil:
-		q.At(q.now+d.length, kind, arg)
-	case lane.listed && !lane.ring.full():
-		lane.ring.put(q.stamp(q.now+d.length, kind, arg))
-	case lane.listed:
-		lane.ring.Push(q.stamp(q.now+d.length, kind, arg))
-	default:
-		lane.head = q.stamp(q.now+d.length, kind, arg)
-		lane.insert(&q.first)
-	}
-}
-
 // At schedules an event at time t. Scheduling in the past is a bug, and panics.
 func (q *Queue) At(t Time, kind Kind, arg uint32) {
 	if t < q.now {
 		panic("engine: event scheduled in the past")
 	}
-	e, s := q.stamp(t, kind, arg), &q.near
+	h := &q.near
 	if t-q.now > q.reach {
-		s = &q.far
+		h = &q.far
 	}
-	if s.listed {
-		if !e.before(s.head) {
-			s.pushHeap(e)
-			return
-		}
-		s.pushHeap(s.head)
-		s.remove(&q.first)
-	}
-	s.head = e
-	s.insert(&q.first)
+	h.push(q.stamp(t, kind, arg))
+	q.fence = min(q.fence, t)
 }
 
 func (q *Queue) stamp(t Time, kind Kind, arg uint32) event {
@@ -140,54 +99,81 @@ func (q *Queue) stamp(t Time, kind Kind, arg uint32) event {
 
 // Next returns the time of the next event, or Never.
 func (q *Queue) Next() Time {
-	if q.first == nil {
-		return Never
+	next := min(q.near.soonest(), q.far.soonest())
+	if k := q.soonest; k != 0 {
+		next = min(next, k.time())
 	}
-	return q.first.head.at
+	return next
 }
 
 // Run handles, in order, the events before until, and then moves the clock
 // there. It reports false, with the clock at the last event handled, if it
 // stopped early: after limit events, or because a handler called Halt.
 func (q *Queue) Run(until Time, limit int) bool {
-	q.halted = false
-	for ; !q.halted; limit-- {
-		s := q.first
-		if s == nil || s.head.at >= until {
-			q.now = max(q.now, until)
-			return true
-		}
-		if limit <= 0 {
-			break
-		}
-		what := s.head.what
-		q.now, q.last = s.head.at, s.head.at
-		q.handled++
-		switch {
-		case s.ring.Len() > 0:
-			if s.ring.head%WarmBatch == 0 && s.ring.Len() >= warmLane {
-				q.warm(&s.ring)
+	q.halted, q.fence = false, 0
+	for end := q.handled + min(int64(limit), math.MaxInt64-q.handled); ; {
+		k := q.soonest
+		if k.time() >= q.fence || q.handled >= end {
+			if q.halted {
+				return false
 			}
-			s.head = s.ring.Pop()
-		case len(s.heap) > 0:
-			s.head = s.popHeap()
-		default:
-			q.first, s.listed = s.later, false
+			h, at := q.choose(k)
+			if at >= until {
+				q.now = max(q.now, until)
+				return true
+			}
+			if q.handled >= end {
+				return false
+			}
+			if h != nil {
+				e := h.pop()
+				q.raiseFence(until)
+				q.handle(e)
+				continue
+			}
+			q.raiseFence(until)
 		}
-		if next := s.later; s.listed && next != nil && next.head.before(s.head) {
-			q.first = next
-			s.insert(&next.later)
+		l := q.lanes[k.rank()]
+		if l.batchDue() {
+			q.warm(l)
 		}
-		q.handlers[what>>argBits](what & maxArg)
+		e := l.Pop()
+		q.rekey(l)
+		q.handle(e)
 	}
-	return false
+}
+
+// choose returns the time of the next event, given the lanes' least key, and
+// the heap that holds it, if one does.
+func (q *Queue) choose(k key) (*heap, Time) {
+	h := &q.near
+	if len(q.far) > 0 && (len(q.near) == 0 || q.far[0].before(q.near[0])) {
+		h = &q.far
+	}
+	switch {
+	case len(*h) > 0 && (k == 0 || (*h)[0].before(*q.lanes[k.rank()].At(0))):
+		return h, (*h)[0].at
+	case k == 0:
+		return nil, Never
+	}
+	return nil, k.time()
+}
+
+func (q *Queue) raiseFence(until Time) {
+	q.fence = min(until, laneEnd, q.near.soonest(), q.far.soonest())
+}
+
+func (q *Queue) handle(e event) {
+	q.now, q.last = e.at, e.at
+	q.handled++
+	q.handlers[e.what>>argBits](e.what & maxArg)
 }
 
 // Last returns the time of the latest event handled.
 func (q *Queue) Last() Time { return q.last }
 
 // Halt makes Run return after the event being handled.
-func (q *Queue) Halt() { q.halted = true }
+func (q *Queue) Halt() { q.halted, q.fence = true, 0 }
 
 // Pending calls visit for each waiting event of a kind, in no set order.
 func (q *Queue) Pending(kind Kind, visit func(at Time, arg uint32)) {
@@ -196,15 +182,12 @@ func (q *Queue) Pending(kind Kind, visit func(at Time, arg uint32)) {
 			visit(e.at, e.what&maxArg)
 		}
 	}
-	for _, s := range append([]*source{&q.near, &q.far}, q.lanes...) {
-		if s.listed {
-			try(s.head)
+	for _, l := range q.lanes[:q.ranked] {
+		for i := range l.Len() {
+			try(*l.At(i))
 		}
-		for i := range s.ring.Len() {
-			try(*s.ring.At(i))
-		}
-		for _, e := range s.heap {
-			try(e)
-		}
+	}
+	for _, e := range slices.Concat(q.near, q.far) {
+		try(e)
 	}
 }

@@ -13,8 +13,8 @@ type firing struct {
 
 // cascade runs a seeded storm of events that schedule more, and lists them as
 // they fire. More delays are used than there are lanes.
-func cascade(lanes bool, firstSeq uint32) []firing {
-	q := &Queue{seq: firstSeq}
+func cascade(lanes bool, firstSeq uint32, start Time) []firing {
+	q := &Queue{seq: firstSeq, now: start}
 	random := NewRand(7, "test")
 	var fired []firing
 	var kind Kind
@@ -28,7 +28,7 @@ func cascade(lanes bool, firstSeq uint32) []firing {
 		q.After(d, kind, made)
 	}
 	kind = q.Register(func(arg uint32) {
-		fired = append(fired, firing{q.Now(), arg})
+		fired = append(fired, firing{q.Now() - start, arg})
 		if made < 20_000 {
 			for range 1 + random.IntN(2) {
 				spawn()
@@ -43,7 +43,7 @@ func cascade(lanes bool, firstSeq uint32) []firing {
 }
 
 func TestEventsFireByTimeThenBySchedulingOrder(t *testing.T) {
-	heap := cascade(false, 0)
+	heap := cascade(false, 0, 0)
 	if len(heap) < 20_000 {
 		t.Fatalf("only %d events fired", len(heap))
 	}
@@ -53,11 +53,33 @@ func TestEventsFireByTimeThenBySchedulingOrder(t *testing.T) {
 			t.Fatalf("%v fired before %v", a, b)
 		}
 	}
-	if !slices.Equal(cascade(true, 0), heap) {
+	if !slices.Equal(cascade(true, 0, 0), heap) {
 		t.Error("lanes changed the order")
 	}
-	if !slices.Equal(cascade(true, math.MaxUint32-5000), heap) {
+	if !slices.Equal(cascade(true, math.MaxUint32-5000, 0), heap) {
 		t.Error("the sequence wrapping round changed the order")
+	}
+	if !slices.Equal(cascade(true, 0, laneEnd-heap[len(heap)/2].at), heap) {
+		t.Error("passing the end of the lanes' time changed the order")
+	}
+}
+
+func TestAWarmerSeesEventsBeforeTheyFire(t *testing.T) {
+	var q Queue
+	var fired, shown uint32
+	kind := q.Register(func(uint32) { fired++ })
+	q.Warm(kind, func(args []uint32) {
+		for _, arg := range args {
+			if shown++; arg < fired || arg > fired+warmLead+WarmBatch {
+				t.Fatalf("shown event %d when %d had fired", arg, fired)
+			}
+		}
+	})
+	for arg := range uint32(2 * warmLane) {
+		q.After(q.Prepare(1), kind, arg)
+	}
+	if q.Run(Never, math.MaxInt); fired != 2*warmLane || shown < warmLane {
+		t.Errorf("%d fired and %d were shown", fired, shown)
 	}
 }
 

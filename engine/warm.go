@@ -1,28 +1,34 @@
 package engine
 
-// A large fabric does not fit in the cache, and each event waits for several
-// reads from memory, one after another. But a long lane shows which events come
-// next, and reads that do not depend on each other overlap. So a batch of those
-// events is shown to a warmer, which reads what they will need, stage by stage.
+// A fabric's packets do not fit in the cache, nor do a large one's ports, and
+// each event waits for several reads from memory, one after another. But a lane
+// shows which events come next, and reads that do not depend on each other
+// overlap. So a batch of those events is shown to a warmer, which fetches what
+// they will need.
 
 const (
 	// WarmBatch is the most arguments that a warmer is given at once.
-	WarmBatch = 64
-	// warmLane is the length of lane from which warming saves more than it costs.
-	warmLane = 1024
+	WarmBatch = 16
+	// warmLead is how many events come before a batch, while memory answers.
+	warmLead = 4
+	// warmLane is the length of lane from which what it holds has left the cache.
+	warmLane = 256
 )
 
 // Warm registers a function that is shown the arguments of events of one kind
 // shortly before they are handled. It must change nothing that the run depends on.
 func (q *Queue) Warm(kind Kind, warmer func(args []uint32)) { q.warmers[kind] = warmer }
 
-func (q *Queue) warm(lane *Ring[event]) {
-	kind, args := lane.At(0).what>>argBits, q.batch[:0]
+// batchDue reports whether a lane is long, and has come to a new batch.
+func (l *lane) batchDue() bool { return l.Len() >= warmLane && l.head%WarmBatch == 0 }
+
+func (q *Queue) warm(l *lane) {
+	kind, args := l.At(warmLead).what>>argBits, q.batch[:0]
 	if q.warmers[kind] == nil {
 		return
 	}
 	for i := range WarmBatch {
-		if what := lane.At(i).what; what>>argBits == kind {
+		if what := l.At(warmLead + i).what; what>>argBits == kind {
 			args = append(args, what&maxArg)
 		}
 	}
