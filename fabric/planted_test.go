@@ -169,9 +169,12 @@ func plantTimer(t *testing.T, random *rand.Rand) planted {
 		timer := fmt.Sprintf("[port.%q]\nretry_timer = '%.0fps'\n", port, share*float64(2*p.delay))
 		return planted{p.text(timer), AboutFlow(0), "short retry timer", []string{port, reversed(port)}}
 	}
+	// A stream of ACKs keeps a NIC's timer from running out, so only a flow of a few round trips suffers.
 	p, _ := onALink(t, random, "ethernet")
-	p.flows += "message = 8000\ndepth = 1\n" // a steady stream of ACKs would keep the timer from running out
-	timer := max(share*float64(2*p.delay)*float64(len(p.routes()[0])), 1e6)
+	rtt := 2 * p.delay * engine.Time(len(p.routes()[0]))
+	p.flows = ""
+	p.flow(0, 1, oneOf(p, 1, 2, 3)*int(rtt/engine.Microsecond), "")
+	timer := max(share*float64(rtt), 1e6)
 	return planted{p.text(fmt.Sprintf("[nic]\ntimeout = '%.0fps'\nretry_limit = 100\n", timer)), AboutFlow(0), "short retry timer", p.sender()}
 }
 
@@ -208,10 +211,6 @@ func TestWhyNamesPlantedCauses(t *testing.T) {
 		for seed := range each {
 			c := plant(t, rand.New(rand.NewPCG(from+seed, uint64(i))))
 			e := ask(t, c.question, c.text)
-			// A NIC's timer is planted in a flow of depth 1, which is a second cause, and a true one.
-			e.Causes = slices.DeleteFunc(e.Causes, func(cause Cause) bool {
-				return cause.Kind == "small send depth" && strings.Contains(c.text, "depth = 1\n")
-			})
 			if kind, all = c.kind, all+1; len(e.Causes) > 0 && e.Causes[0].Kind == c.kind && slices.Contains(c.places, e.Causes[0].Place) {
 				right++
 			} else {
