@@ -15,7 +15,7 @@ switch = { pfc = false, buffer = "1GB", ecn = { kmin = "5KB", kmax = "50KB" } }
 flows = [
   { from = "h1..h8", to = "h0", size = "300KB" },
   { from = "h0", to = "h1..h8", size = "50KB", priority = 1 },
-  { from = "h10..h50", to = "h9", size = "100KB" },
+  { from = "h10..h320", to = "h9", size = "20KB" },
 ]`
 	for _, algo := range [...]string{"dcqcn", "nscc"} {
 		flows := func(hosts int) string {
@@ -23,7 +23,7 @@ flows = [
 			finish(t, f)
 			return encode(t, &Report{Flows: f.Report().Flows})
 		}
-		if flows(51) != flows(1100) {
+		if flows(321) != flows(1100) {
 			t.Errorf("under %s the flows differ", algo)
 		}
 	}

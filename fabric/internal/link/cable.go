@@ -5,6 +5,7 @@ import (
 
 	"github.com/fabriclab/fabriclab/algos"
 	"github.com/fabriclab/fabriclab/engine"
+	"github.com/fabriclab/fabriclab/fabric/internal/packet"
 	"github.com/fabriclab/fabriclab/fabric/internal/plan"
 )
 
@@ -17,18 +18,18 @@ type cableKind struct {
 // every packet is a full one, an ACK or a pause frame, so those sizes are worked
 // out once and get lanes in the event queue.
 type cable struct {
-	// sizes holds the first common sizes that were really sent, and then the
-	// latest of any other. times goes with it.
-	sizes [maxCommon + 1]uint16
-	times [maxCommon + 1]timing
+	// latest holds the timing last used for each kind of packet.
+	latest [packet.Kinds]timing
+	// common holds those of the common sizes that have really been sent.
+	common []timing
 	cableKind
-	wires *Wires
 }
 
 const maxCommon = 5
 
 // timing is how long after a packet starts its last bit leaves, and arrives.
 type timing struct {
+	size         uint16
 	send, arrive engine.Delay
 }
 
@@ -36,32 +37,28 @@ func (w *Wires) cableFor(l plan.Link) *cable {
 	kind := cableKind{l.Rate, l.Delay}
 	c := w.cables[kind]
 	if c == nil {
-		c = &cable{cableKind: kind, wires: w}
+		c = &cable{cableKind: kind}
 		w.cables[kind] = c
 	}
 	return c
 }
 
-// timing returns the times of a packet. The result is good until the next call.
-func (c *cable) timing(size uint16) *timing {
-	for i := range len(c.sizes) {
-		if c.sizes[i] == size {
-			return &c.times[i]
+// timing returns the times of a size of packet on a cable.
+//
+//go:noinline
+func (w *Wires) timing(c *cable, size uint16) timing {
+	for i := range c.common {
+		if c.common[i].size == size {
+			return c.common[i]
 		}
 	}
-	return c.learn(size)
-}
-
-func (c *cable) learn(size uint16) *timing {
-	i, send := maxCommon, c.rate.TimeFor(engine.Bytes(size))
-	if clock := c.wires.Clock; slices.Contains(c.wires.common, engine.Bytes(size)) {
-		i = slices.Index(c.sizes[:], 0)
-		c.times[i] = timing{clock.Prepare(send), clock.Prepare(send + c.delay)}
-	} else {
-		c.times[i] = timing{engine.Once(send), engine.Once(send + c.delay)}
+	send := c.rate.TimeFor(engine.Bytes(size))
+	if !slices.Contains(w.common, engine.Bytes(size)) {
+		return timing{size, engine.Once(send), engine.Once(send + c.delay)}
 	}
-	c.sizes[i] = size
-	return &c.times[i]
+	t := timing{size, w.Clock.Prepare(send), w.Clock.Prepare(send + c.delay)}
+	c.common = append(c.common, t)
+	return t
 }
 
 // commonSizes guesses the sizes that most packets will have. A wrong guess

@@ -37,9 +37,7 @@ func (w *Wires) divert(id topology.PortID, pid packet.ID, pkt *packet.Packet) {
 	}
 	pkt.Port = id
 	p.out.add(pkt)
-	if pkt.Kind == packet.Data && !pkt.Has(packet.Trimmed) {
-		w.Ledger.DataHops++
-	}
+	w.Ledger.DataHops += pkt.Payloads()
 	w.Layers.Send(id, pid, pkt)
 }
 

@@ -110,6 +110,8 @@ func New(p *plan.Plan, clock *engine.Queue, ledger *trace.Ledger) *Wires {
 	if len(w.ports) >= warmPorts {
 		clock.Warm(w.arrival, w.warmArrivals)
 		clock.Warm(w.idle, w.warmIdle)
+	} else {
+		clock.Warm(w.arrival, w.prefetchArrivals)
 	}
 	for id := range w.ports {
 		w.tunePort(topology.PortID(id), p.Links[topology.PortID(id).Link()])
@@ -186,7 +188,10 @@ func (w *Wires) Wake(id topology.PortID) {
 // called at that time.
 func (w *Wires) Send(id topology.PortID, pid packet.ID, pkt *packet.Packet, more bool) engine.Time {
 	p, now := &w.ports[id], w.Clock.Now()
-	t := p.cable.timing(pkt.Wire)
+	t := &p.cable.latest[pkt.Kind%packet.Kinds]
+	if t.size != pkt.Wire {
+		*t = w.timing(p.cable, pkt.Wire)
+	}
 	p.idleAt = now + t.send.Length()
 	if more {
 		p.waking = true
@@ -200,9 +205,7 @@ func (w *Wires) Send(id topology.PortID, pid packet.ID, pkt *packet.Packet, more
 	p.out.add(pkt)
 	p.busy += t.send.Length()
 	w.moves++
-	if pkt.Kind == packet.Data && !pkt.Has(packet.Trimmed) {
-		w.Ledger.DataHops++
-	}
+	w.Ledger.DataHops += pkt.Payloads()
 	w.Clock.After(t.arrive, w.arrival, uint32(pid))
 	if w.Ledger.On() {
 		w.observeSend(id, pid, pkt)

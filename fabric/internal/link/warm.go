@@ -14,8 +14,8 @@ type Warmer interface {
 	WarmReady(ports []topology.PortID) int64
 }
 
-// warmPorts is the size from which a fabric outgrows the cache. Below it,
-// reading ahead costs more than it saves.
+// warmPorts is the size from which a fabric's ports outgrow the cache. Below
+// it, only the packets are worth fetching ahead.
 const warmPorts = 2048
 
 // warming is the scratch space of the warmers.
@@ -28,6 +28,12 @@ type warming struct {
 
 // Touch reads a port, for a Warmer.
 func (w *Wires) Touch(id topology.PortID) int64 { return int64(w.ports[id].idleAt) }
+
+func (w *Wires) prefetchArrivals(args []uint32) {
+	for _, arg := range args {
+		w.Pool.Prefetch(packet.ID(arg))
+	}
+}
 
 func (w *Wires) warmArrivals(args []uint32) {
 	packets, sum := w.warming.packets[:len(args)], int64(0)

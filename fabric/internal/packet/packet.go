@@ -20,6 +20,8 @@ const (
 	Probe
 	ProbeReply
 	Pause
+	// Kinds is more than any kind, and a power of two.
+	Kinds = 8
 )
 
 // Flags is a set of header bits.
@@ -103,6 +105,14 @@ type Packet struct {
 
 // Size returns the size on the wire.
 func (p *Packet) Size() engine.Bytes { return engine.Bytes(p.Wire) }
+
+// Payloads is 1 for a data packet that is not trimmed, and otherwise 0.
+func (p *Packet) Payloads() int64 {
+	if uint8(p.Kind^Data)|uint8(p.Flags&Trimmed) == 0 {
+		return 1
+	}
+	return 0
+}
 
 // Changed returns the classes that a pause frame stops or resumes.
 func (p *Packet) Changed() ClassSet { return ClassSet(p.Payload) }

@@ -4,6 +4,7 @@ import (
 	"github.com/fabriclab/fabriclab/algos"
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric/internal/plan"
+	"github.com/fabriclab/fabriclab/fabric/internal/prefetch"
 )
 
 // ID names a packet in its pool.
@@ -46,7 +47,7 @@ type Pool struct {
 	Limit  int
 	OnFull func()
 
-	pages   []*[pageSize]Packet
+	pages   [][]Packet // not pointers to arrays, whose nil checks would read each page's first packet
 	records []*[pageSize]Records // made only for pages that need them
 	free    ID
 	made    ID
@@ -72,7 +73,7 @@ func (p *Pool) grow() ID {
 		p.OnFull()
 	}
 	if int(p.made/pageSize) == len(p.pages) {
-		p.pages = append(p.pages, new([pageSize]Packet))
+		p.pages = append(p.pages, make([]Packet, pageSize))
 		p.records = append(p.records, nil)
 	}
 	return p.made
@@ -80,6 +81,9 @@ func (p *Pool) grow() ID {
 
 // Get returns a packet.
 func (p *Pool) Get(id ID) *Packet { return &p.pages[id/pageSize][id%pageSize] }
+
+// Prefetch asks the processor to bring a packet into its cache, and does not wait for it.
+func (p *Pool) Prefetch(id ID) { prefetch.Line(p.Get(id)) }
 
 // Records returns the telemetry of a packet that has the Telemetry flag.
 func (p *Pool) Records(id ID) *Records {

@@ -26,8 +26,8 @@ type Nearest struct {
 }
 
 // admit queues, trims or drops a packet that cannot leave at once.
-func (s *Switches) admit(out topology.PortID, id packet.ID, pkt *packet.Packet) {
-	switch way := s.setups[pkt.Port.Peer()]; {
+func (s *Switches) admit(way *setup, out topology.PortID, id packet.ID, pkt *packet.Packet) {
+	switch {
 	case pkt.Class == packet.Control:
 		s.admitControl(out, id, pkt)
 	case way.credited:
@@ -36,7 +36,7 @@ func (s *Switches) admit(out topology.PortID, id packet.ID, pkt *packet.Packet) 
 		s.admitLossless(way, out, id, pkt)
 	case s.room(out, pkt.Class) >= pkt.Size():
 		s.ports[out].rivals = 1
-		s.charge(pkt, false)
+		s.charge(pkt)
 		s.enqueue(out, id, pkt)
 	default:
 		s.overflow(out, id, pkt)
@@ -60,7 +60,7 @@ func (s *Switches) room(out topology.PortID, class packet.Class) engine.Bytes {
 // admitCredited queues a packet that its sender's credits have paid for, so
 // there is always room. They go back when it leaves.
 func (s *Switches) admitCredited(out topology.PortID, id packet.ID, pkt *packet.Packet) {
-	s.charge(pkt, false)
+	s.charge(pkt)
 	s.enqueue(out, id, pkt)
 	s.wires.Layers.Queued(pkt.Port.Peer(), pkt.Class, pkt.Size())
 	if s.setups[pkt.Port] != nil {
@@ -94,7 +94,7 @@ func (s *Switches) overflow(out topology.PortID, id packet.ID, pkt *packet.Packe
 		extra := pkt.Size() - newest.Size()
 		if s.lottery.Uint32N(p.rivals) == 0 && extra <= s.room(out, class) && !newest.OfTree() && !s.setups[newest.Port.Peer()].credited {
 			s.release(newest.Port.Peer(), class, newest.Size())
-			s.charge(pkt, false)
+			s.charge(pkt)
 			q.Evict(s.pool, id)
 			if s.ledger.On() {
 				s.ledger.Observer.Observe(trace.Record{Signal: trace.Evicted, Port: out, Flow: trace.NoFlow, Packet: q.Newest()})
@@ -120,20 +120,36 @@ func (s *Switches) overflow(out topology.PortID, id packet.ID, pkt *packet.Packe
 	s.admitControl(out, id, pkt)
 }
 
-// thresholds returns the ingress count above which a port pauses its peer, and
-// that at which it lets it resume. The dynamic XOFF is a share of the free
-// buffer (Choudhury and Hahne, 1998), so it falls as the switch fills.
-func (p *setup) thresholds(in *ingress) (xoff, xon engine.Bytes) {
+// xoff returns the ingress count above which a port pauses its peer. The dynamic
+// XOFF is a share of the free buffer (Choudhury and Hahne, 1998), so it falls as
+// the switch fills.
+func (p *setup) xoff(in *ingress) engine.Bytes {
 	b := p.box
-	free := max(b.Buffer-b.reserved-b.guaranteed-(b.inShared-b.inReserve), 0)
-	if b.XOFF > 0 {
-		xoff, xon = b.XOFF, b.XON
-	} else {
-		xoff = b.Reserve + engine.Bytes(p.Alpha*float64(free))
-		xon = xoff - b.XONOffset
+	free := b.free()
+	return min(p.wantedXOFF(free), max(in.shared, b.Reserve)+free)
+}
+
+// xon returns the count at which a port lets its peer resume.
+func (p *setup) xon(in *ingress) engine.Bytes {
+	b := p.box
+	xon := b.XON
+	if b.XOFF == 0 {
+		xon = p.wantedXOFF(b.free()) - b.XONOffset
 	}
-	xoff = min(xoff, max(in.shared, b.Reserve)+free)
-	return xoff, max(min(xon, xoff), b.Reserve)
+	return max(min(xon, p.xoff(in)), b.Reserve)
+}
+
+// wantedXOFF is XOFF if the buffer has room for it.
+func (p *setup) wantedXOFF(free engine.Bytes) engine.Bytes {
+	if p.box.XOFF > 0 {
+		return p.box.XOFF
+	}
+	return p.box.Reserve + engine.Bytes(p.Alpha*float64(free))
+}
+
+// free returns the shared buffer that is neither filled nor promised.
+func (b *box) free() engine.Bytes {
+	return max(b.Buffer-b.reserved-b.guaranteed-(b.inShared-b.inReserve), 0)
 }
 
 // admitLossless charges a packet to the shared buffer up to XOFF, and beyond
@@ -141,47 +157,57 @@ func (p *setup) thresholds(in *ingress) (xoff, xon engine.Bytes) {
 func (s *Switches) admitLossless(p *setup, out topology.PortID, id packet.ID, pkt *packet.Packet) {
 	from, class, size := pkt.Port.Peer(), pkt.Class, pkt.Size()
 	b, in := p.box, &s.lanes[class][from].ingress
-	xoff, _ := p.thresholds(in)
-	count := in.shared + size
-	if float64(count) > s.nearest.share*float64(xoff) && s.nearest.share <= 1 {
+	xoff, count := p.xoff(in), in.shared+size
+	if s.nearest.share <= 1 && float64(count) > s.nearest.share*float64(xoff) {
 		s.nearest = Nearest{from, count, xoff, float64(count) / float64(max(xoff, 1))}
 	}
-	over := count > xoff
+	if count <= xoff {
+		b.share(in, size)
+		s.charged(from, in)
+		s.enqueue(out, id, pkt)
+		return
+	}
 	overbooked := b.reserved+b.guaranteed > b.Buffer && b.inShared+b.inHeadroom+size > b.Buffer
-	if over && (in.headroom+size > p.Headroom || overbooked) {
+	if in.headroom+size > p.Headroom || overbooked {
 		s.wires.Drop(out, id, trace.HeadroomFull)
 	} else {
-		s.charge(pkt, over)
+		in.headroom += size
+		b.inHeadroom += size
+		s.charged(from, in)
 		s.enqueue(out, id, pkt)
 	}
 	// Only a departure ends a pause, so an empty count must not begin one.
-	if over && !in.pausing && in.shared+in.headroom > 0 {
+	if !in.pausing && in.shared+in.headroom > 0 {
 		s.setPausing(from, class, true)
 	}
 }
 
-func (s *Switches) charge(pkt *packet.Packet, headroom bool) {
-	from, size := pkt.Port.Peer(), pkt.Size()
-	p, in := s.setups[from], &s.lanes[pkt.Class][from].ingress
-	if headroom {
-		in.headroom += size
-		p.box.inHeadroom += size
-	} else {
-		p.box.share(in, size)
-	}
+// charge counts a packet against the shared buffer.
+func (s *Switches) charge(pkt *packet.Packet) {
+	from := pkt.Port.Peer()
+	in := &s.lanes[pkt.Class][from].ingress
+	s.setups[from].box.share(in, pkt.Size())
+	s.charged(from, in)
+}
+
+// charged records that an ingress count has risen.
+func (s *Switches) charged(from topology.PortID, in *ingress) {
 	in.peak = max(in.peak, in.shared+in.headroom)
 	if s.ledger.On() {
 		s.observeHeld(from)
 	}
 }
 
+//go:noinline
 func (s *Switches) observeHeld(from topology.PortID) {
 	s.ledger.Port(trace.Ingress, from, float64(s.Held(from)))
 }
 
 // share changes what an ingress holds outside its headroom.
 func (b *box) share(in *ingress, by engine.Bytes) {
-	b.inReserve += min(in.shared+by, b.Reserve) - min(in.shared, b.Reserve)
+	if b.Reserve > 0 {
+		b.inReserve += min(in.shared+by, b.Reserve) - min(in.shared, b.Reserve)
+	}
 	b.inShared += by
 	in.shared += by
 }
@@ -211,7 +237,7 @@ func (s *Switches) review(from topology.PortID, class packet.Class) {
 	if !in.pausing {
 		return
 	}
-	if _, xon := p.thresholds(in); !p.box.PFC || in.headroom == 0 && in.shared <= xon {
+	if !p.box.PFC || in.headroom == 0 && in.shared <= p.xon(in) {
 		s.setPausing(from, class, false)
 	}
 }

@@ -69,7 +69,7 @@ func (s *Switches) Ingress(id topology.PortID) Ingress {
 		found = true
 		fullest = Ingress{Class: class, Shared: in.shared, Headroom: in.headroom, Peak: in.peak, Pausing: in.pausing}
 		if p.box.PFC && !p.credited {
-			fullest.XOFF, fullest.XON = p.thresholds(in)
+			fullest.XOFF, fullest.XON = p.xoff(in), p.xon(in)
 		}
 	}
 	return fullest

@@ -156,7 +156,8 @@ func (s *Switches) Receive(in topology.PortID, id packet.ID, pkt *packet.Packet)
 		s.Trees.Receive(in, id, pkt)
 		return
 	}
-	out := s.route(s.setups[in], pkt)
+	way := s.setups[in]
+	out := s.route(way, pkt)
 	if out == topology.NoPort {
 		s.wires.Drop(in, id, trace.NoRoute)
 		return
@@ -165,7 +166,7 @@ func (s *Switches) Receive(in topology.PortID, id packet.ID, pkt *packet.Packet)
 		s.transmit(out, id, pkt, 0, false)
 		return
 	}
-	if s.admit(out, id, pkt); !s.wires.Waking(out) {
+	if s.admit(way, out, id, pkt); !s.wires.Waking(out) {
 		s.Ready(out)
 	}
 }
@@ -195,6 +196,8 @@ func (s *Switches) Ready(out topology.PortID) {
 	id, pkt := queue.Pop(s.pool)
 	if queue.Empty() {
 		p.waiting &^= class.Set()
+	} else {
+		s.pool.Prefetch(queue.Oldest())
 	}
 	in, size, charged := pkt.Port.Peer(), pkt.Size(), class != packet.Control && !pkt.OfTree()
 	p.turns.Sent(class, size)

@@ -96,19 +96,17 @@ func (r *Routes) FromSwitch(sw, dst NodeID) []PortID { return r.ports(r.lookUp(s
 
 func (r *Routes) lookUp(sw, dst NodeID) group {
 	at := &r.homes[dst]
+	var arrived group // a product, where a branch would often be guessed wrong
 	if at.target == sw {
-		return at.last
+		arrived = 1
 	}
-	return r.table[(int(sw)-len(r.homes))*r.columns+int(at.column)]
+	return r.table[(int(sw)-len(r.homes))*r.columns+int(at.column)] + arrived*at.last
 }
 
 // Next is Pick among FromSwitch, in one step. It is NoPort if there is no path.
 func (r *Routes) Next(sw, dst NodeID, hash uint64) PortID {
 	g := int(r.lookUp(sw, dst))
-	if n := int(r.groups[g]); n > 1 {
-		g += choose(n, hash)
-	}
-	return r.groups[g+1]
+	return r.groups[g+1+choose(int(r.groups[g]), hash)]
 }
 
 // FromHost is FromSwitch for a host. A host with one link always uses it.
@@ -145,7 +143,7 @@ type edge struct {
 
 func newSearch(r *Routes) *search {
 	g := r.graph
-	s := &search{routes: r, edges: make([][]edge, len(g.Nodes)), distance: make([]int32, len(g.Nodes)), known: map[string]group{}}
+	s := &search{routes: r, edges: make([][]edge, len(g.Nodes)), distance: make([]int32, len(g.Nodes)), known: map[string]group{"": 0}}
 	for id, port := range g.Ports {
 		peer := g.Ports[PortID(id).Peer()].Node
 		if r.down(PortID(id).Link()) || g.Nodes[peer].Host && r.homes[peer].target != peer {

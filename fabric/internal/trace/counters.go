@@ -20,7 +20,7 @@ type PauseCounts struct {
 	Frames int64
 	paused packet.ClassSet
 	// priorities is nil until the first pause, which most ports never see.
-	priorities *[plan.Priorities]PriorityPauses
+	priorities []PriorityPauses
 }
 
 // PriorityPauses counts the pauses of one priority.
@@ -34,7 +34,7 @@ type PriorityPauses struct {
 func (c *PauseCounts) Set(now engine.Time, paused packet.ClassSet) {
 	for class := range (paused ^ c.paused).All {
 		if c.priorities == nil {
-			c.priorities = new([plan.Priorities]PriorityPauses)
+			c.priorities = make([]PriorityPauses, plan.Priorities)
 		}
 		if p := &c.priorities[class]; paused&class.Set() != 0 {
 			p.Begun, p.since = p.Begun+1, now
