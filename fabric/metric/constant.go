@@ -1,7 +1,6 @@
 package metric
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -37,21 +36,4 @@ func (e *Expr) Constant() (Value, error) {
 		return Value{}, err
 	}
 	return binding.Results()[0].Value, nil
-}
-
-func (b *binder) round(n *syntax.CallExpr) (term, error) {
-	x, step, err := sides(&syntax.BinaryExpr{X: n.Args[0], Y: n.Args[1]}, b.numeric)
-	if err != nil {
-		return term{}, err
-	}
-	both, ok := common(x, step)
-	if !ok {
-		return term{}, b.mismatch(n.Args[1], "compare", x, step)
-	}
-	return combine(x, step, both, func(x, step Value) Value {
-		if step.Number == 0 {
-			return missing("nothing can be rounded to a step of zero")
-		}
-		return number(math.Round(x.Number/step.Number) * step.Number)
-	}), nil
 }

@@ -213,14 +213,35 @@ func (b *binder) abs(n *syntax.CallExpr) (term, error) {
 	return derive(t, t.form, func(x float64) Value { return number(math.Abs(x)) }), err
 }
 
-func (b *binder) near(n *syntax.CallExpr) (term, error) {
-	x, y, err := sides(&syntax.BinaryExpr{X: n.Args[0], Y: n.Args[1]}, b.numeric)
-	if err != nil {
-		return term{}, err
+// likePair binds a call's first two arguments, which must be numbers of one unit.
+func (b *binder) likePair(n *syntax.CallExpr) (x, y term, both form, err error) {
+	if x, y, err = sides(&syntax.BinaryExpr{X: n.Args[0], Y: n.Args[1]}, b.numeric); err != nil {
+		return x, y, both, err
 	}
 	both, ok := common(x, y)
 	if !ok {
-		return term{}, b.mismatch(n.Args[1], "compare", x, y)
+		err = b.mismatch(n.Args[1], "compare", x, y)
+	}
+	return x, y, both, err
+}
+
+func (b *binder) round(n *syntax.CallExpr) (term, error) {
+	x, step, both, err := b.likePair(n)
+	if err != nil {
+		return term{}, err
+	}
+	return combine(x, step, both, func(x, step Value) Value {
+		if step.Number == 0 {
+			return missing("nothing can be rounded to a step of zero")
+		}
+		return number(math.Round(x.Number/step.Number) * step.Number)
+	}), nil
+}
+
+func (b *binder) near(n *syntax.CallExpr) (term, error) {
+	x, y, both, err := b.likePair(n)
+	if err != nil {
+		return term{}, err
 	}
 	x.form, y.form = both, both
 	within := constant(setting.KindNumber, number(0.05))

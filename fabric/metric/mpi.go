@@ -35,8 +35,6 @@ func mpiFunctions() []function {
 	}
 }
 
-func seconds(us float64) Value { return number(us / microsPerSecond) }
-
 // timeFigures returns what jobs and ranks have in common. A job's are means over its ranks.
 func timeFigures(ranks int, times func() fabric.RankTimes) map[string]mpiFigure {
 	type of = fabric.RankTimes

@@ -8,7 +8,6 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
-	"github.com/fabriclab/fabriclab/fabric"
 )
 
 // sizeRange returns the last argument of flows() if it is a range of sizes,
@@ -54,21 +53,4 @@ func (b *binder) withSizes(flows []int, sizes syntax.Expr) ([]int, error) {
 		return nil, b.errorAt(sizes, "no flow has a size in "+setting.Quote(text), "widen the range, which leaves out its upper end")
 	}
 	return flows, nil
-}
-
-// ofFairness makes a figure of the report's measurement of fairness.
-func ofFairness(kind setting.Kind, get func(*fabric.Fairness) Value) figure[*fabric.Report] {
-	return figure[*fabric.Report]{kind: kind, get: func(r *fabric.Report) Value {
-		if r.Statistics.Fairness == nil {
-			return missing("no flows shared a bottleneck for long enough")
-		}
-		return get(r.Statistics.Fairness)
-	}}
-}
-
-func convergence(f *fabric.Fairness) Value {
-	if f.ConvergenceUS == nil {
-		return missing("the flows at " + f.Port + " did not settle on fair shares")
-	}
-	return number(*f.ConvergenceUS / microsPerSecond)
 }
