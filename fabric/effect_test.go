@@ -67,16 +67,17 @@ func readEffects(t *testing.T) (all []effect) {
 	for _, row := range rows {
 		e := effect{verb: row[0], set: row[1]}
 		for _, word := range row[2:] {
-			if names[word] == nil {
+			if names[word] == nil || e.verb == "waits" {
 				e.given = append(e.given, word)
+			} else {
+				e.given = append(e.given, names[word]...)
 			}
-			e.given = append(e.given, names[word]...)
 		}
 		if e.verb == "let" {
 			names[e.set] = e.given
 			continue
 		}
-		if all = append(all, e); strings.HasPrefix(e.set, "mpi.") {
+		if all = append(all, e); strings.HasPrefix(e.set, "mpi.") && !strings.Contains(strings.Join(e.given, " "), "jobs.") {
 			words := append([]string{e.set}, e.given...)
 			for i, word := range words {
 				if field, ok := strings.CutPrefix(word, "mpi."); ok {
@@ -139,6 +140,9 @@ func TestNoSettingIsIgnored(t *testing.T) {
 
 	live, shown := declaredSettings(), map[string]bool{"format": true} // which has only one value
 	for _, e := range readEffects(t) {
+		if e.verb == "walk" || e.verb == "waits" {
+			continue
+		}
 		shown[e.declared()] = shown[e.declared()] || e.verb != "idle"
 		t.Run(e.verb+" "+e.declared(), func(t *testing.T) {
 			if e.verb == "idle" {

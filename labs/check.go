@@ -80,7 +80,7 @@ func (s *Step) parseIn(dir fs.FS, file, text string) (*scenario.Scenario, error)
 	if err := s.checkPins(file, text, edited); err != nil {
 		return nil, err
 	}
-	return edited, nil
+	return edited.WarningOnlyOf(s.mayEdit), nil
 }
 
 func (s *Step) mayEdit(key string) bool {

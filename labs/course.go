@@ -170,7 +170,7 @@ func (s *Step) Starter() *scenario.Scenario {
 	if s.Prepare() != nil {
 		return nil
 	}
-	return s.starter
+	return s.starter.WarningOnlyOf(s.mayEdit)
 }
 
 // Prepare builds the step's starter and checks the rest of the step against it,

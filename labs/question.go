@@ -168,6 +168,15 @@ func (q *Question) pick(answer string) (int, bool) {
 	return i, i >= 0
 }
 
+// Spell returns an answer for people to read: a choice by its letter and its
+// text, however it was given, and any other as it is.
+func (q *Question) Spell(answer string) string {
+	if i, ok := q.pick(strings.TrimSpace(answer)); ok {
+		return fmt.Sprintf("%c) %s", 'a'+i, q.Options[i])
+	}
+	return answer
+}
+
 func (o option) holds(values readings) bool {
 	return o.right || values[o.when.Expr].True()
 }
@@ -213,10 +222,12 @@ func (q *Question) readNumber(answer string) (metric.Value, error) {
 	}
 	given, err := readNumber(number, q.value.like)
 	scale, ok := unitScale(answer[len(number):], q.units)
-	if err == nil && !ok {
+	switch given.Number *= scale; {
+	case err == nil && !ok:
 		err = &setting.Error{Cause: setting.Quote(answer) + " is not in " + q.units[0], Fix: "give " + q.Example}
+	case math.IsInf(given.Number, 0):
+		err = &setting.Error{Cause: setting.Quote(answer) + " is too large", Fix: "give " + q.Example}
 	}
-	given.Number *= scale
 	return given, err
 }
 

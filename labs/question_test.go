@@ -40,6 +40,9 @@ func TestJudge(t *testing.T) {
 			t.Errorf("%q gives the answer away: %q", c.answer, f.Reply)
 		}
 	}
+	if got := questions[why].Spell("2"); got != "b) Waiting" {
+		t.Errorf("the second option is spelt %q", got)
+	}
 	for _, c := range []struct {
 		question     int
 		answer, want string

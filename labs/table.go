@@ -15,6 +15,9 @@ import (
 // format is the version of course.toml, lab.toml and a workspace's records.
 const format = 1
 
+// maxRows bounds each list of tables, such as steps or goals.
+const maxRows = 1000
+
 // table is a TOML table being read into a Lab. Its getters give zero values
 // after a fault, and the first fault in the file is kept, so that readers need
 // not check each one.
@@ -38,7 +41,7 @@ func readTable(fsys fs.FS, name string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := textfile.Entries(name, text)
+	entries, err := textfile.EntriesUpTo(name, text, func(string) int { return maxRows })
 	if err != nil {
 		return nil, err
 	}

@@ -68,10 +68,22 @@ func (e *Entry) Fault(cause, fix string) *setting.Error {
 // Entries returns the keys of a TOML document in the order written. An error
 // is a *setting.Error that names file.
 func Entries(file, text string) ([]Entry, error) {
+	return EntriesUpTo(file, text, func(string) int { return maxEntries })
+}
+
+// EntriesUpTo is Entries for a file whose lists of tables are limited, so that
+// it is read no further than the first table too many. most is given a list's
+// key in lower case.
+func EntriesUpTo(file, text string, most func(list string) int) ([]Entry, error) {
 	if len(text) > MaxSize {
 		return nil, TooLargeError(MaxSize).in(file)
 	}
-	w := walker{lines: lines{file: file, text: text}, arrays: map[string]array{}, seen: map[string]int{}, names: map[int]int{}}
+	w := walker{lines: lines{file: file, text: text}, arrays: map[string]array{}, names: map[int]int{}, most: most}
+	n, err := w.census()
+	if err != nil {
+		return nil, err
+	}
+	w.entries, w.seen = make([]Entry, 0, n), make(map[string]int, n)
 	data := []byte(text)
 	if err := w.document(data); err != nil {
 		return nil, err
@@ -113,6 +125,7 @@ type walker struct {
 	// names counts the parts of keys so far, by Entry.element.
 	names       map[int]int
 	comparisons int
+	most        func(list string) int
 }
 
 // array is an [[array]]: its tables so far, and the offset of the last.
@@ -149,6 +162,9 @@ func (w *walker) header(n *unstable.Node) error {
 		}
 		lower := strings.ToLower(e.Key)
 		if it.IsLast() && n.Kind == unstable.ArrayTable {
+			if err := w.checkRoom(e.Key, w.arrays[lower].tables, e.pair.from); err != nil {
+				return err
+			}
 			w.arrays[lower] = array{w.arrays[lower].tables + 1, e.pair.from}
 		}
 		if a := w.arrays[lower]; a.tables > 0 {
@@ -226,6 +242,9 @@ func (w *walker) array(e Entry, n *unstable.Node) error {
 			return w.fault(e.value.from, "this list mixes tables and plain values", "use one or the other")
 		case isTable:
 			at := span{int(item.Raw.Offset), e.pair.to} // the parser gives only its start
+			if err := w.checkRoom(e.Key, tables, at.from); err != nil {
+				return err
+			}
 			if err := w.value(Entry{Key: join(e.Key, strconv.Itoa(tables)), parent: e.parent, element: at.from, pair: at, value: at}, item); err != nil {
 				return err
 			}
@@ -240,6 +259,14 @@ func (w *walker) array(e Entry, n *unstable.Node) error {
 	}
 	e.Type, e.Text = List, strings.Join(e.Items, ",")
 	return w.add(e)
+}
+
+// checkRoom refuses another table in a list that is full.
+func (w *walker) checkRoom(list string, tables, offset int) error {
+	if list = strings.ToLower(list); tables < w.most(list) {
+		return nil
+	}
+	return w.fault(offset, fmt.Sprintf("there are more than the limit of %d %s", tables, Printable(list[strings.LastIndex(list, ".")+1:])), "use fewer")
 }
 
 func scalar(n *unstable.Node) (Type, string) {
@@ -264,11 +291,8 @@ func scalar(n *unstable.Node) (Type, string) {
 func (w *walker) add(e Entry) error {
 	e.Pos, e.Source = w.locate(e.pair.from)
 	lower := strings.ToLower(e.Key)
-	switch {
-	case len(e.Key) > maxKeyLength || len(SplitKey(e.Key)) > maxDepth:
-		return e.Fault(fmt.Sprintf("this key is longer than %d characters or nested more than %d deep", maxKeyLength, maxDepth), "shorten it")
-	case len(w.entries) >= maxEntries:
-		return e.Fault(fmt.Sprintf("the file has more than %d keys", maxEntries), "shorten it")
+	if len(e.Key) > maxKeyLength || strings.Count(e.Key, ".") >= maxDepth && len(SplitKey(e.Key)) > maxDepth {
+		return e.Fault(tooDeep(), "shorten it")
 	}
 	if e.Type != Table {
 		if first, twice := w.seen[lower]; twice {

@@ -91,12 +91,28 @@ func TestFaultsGiveLineAndFix(t *testing.T) {
 	}
 }
 
+func TestCensusPassesOverStringsAndComments(t *testing.T) {
+	long := strings.Repeat("'", 3)
+	for _, value := range []string{`"=\"{"`, `'=\'`, `"""=""="""""`, long + "=\n[a]'" + long, `["]", '#'] # a = {`} {
+		text := "[t]\na = " + value + "\n[[u]]\nb = { c = 1 }\n"
+		entries, err := Entries("f", text)
+		if n, _ := (&lines{text: text}).census(); err != nil || n != len(entries) {
+			t.Errorf("%s: it counts %d of %d entries, %v", value, n, len(entries), err)
+		}
+	}
+}
+
 func FuzzEntriesAndPatch(f *testing.F) {
 	f.Add("[a]\nb = { c = 1 } # d\n[[e]]\nf = ['x']\n", "a.b.g")
 	f.Fuzz(func(t *testing.T, text, key string) {
 		patched, err := Patch(text, key, setting.Count(7))
 		if err != nil {
 			return
+		}
+		// An entry that the census missed would be one past its limits.
+		counted, _ := (&lines{text: patched}).census()
+		if entries, _ := Entries("", patched); counted < len(entries) {
+			t.Errorf("%d of the %d entries are counted in %q", counted, len(entries), patched)
 		}
 		entries, _ := Entries("", patched)
 		key = strings.NewReplacer(`"`, "", "'", "").Replace(key)

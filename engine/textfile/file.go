@@ -87,5 +87,8 @@ func Printable(s string) string {
 }
 
 func isControl(r rune) bool {
+	if r <= '~' {
+		return r < ' '
+	}
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

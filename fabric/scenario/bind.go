@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
@@ -34,7 +35,7 @@ func assignments(set []Setting, source string) []assignment {
 }
 
 func readDocument(dir folder, file, text string) (*document, error) {
-	entries, err := textfile.Entries(file, text)
+	entries, err := textfile.EntriesUpTo(file, text, mostTables)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +130,8 @@ func (b *binder) open(in scope, at *origin) (section, error) {
 		switch n := len(b.arrays[in.table]); {
 		case in.index > n:
 			return nil, at.fault(fmt.Sprintf("there is no %s.%d: the scenario has %d, numbered from 0", in.table, in.index, n), "use a lower number")
+		case in.index == n && n == mostTables(in.table):
+			return nil, at.fault(fmt.Sprintf("the scenario has more than the limit of %d %s", n, in.table), "use fewer")
 		case in.index == n:
 			b.arrays[in.table] = append(b.arrays[in.table], nil)
 			b.restartFor(at)
@@ -138,6 +141,19 @@ func (b *binder) open(in scope, at *origin) (section, error) {
 		b.put(in, section{"": {at: at}})
 	}
 	return b.owned(in), nil
+}
+
+// mostTables returns how long a list of tables may be.
+func mostTables(array string) int {
+	switch array {
+	case eventsTable:
+		return maxEvents
+	case cuesTable:
+		return maxCues
+	case jobsTable:
+		return maxJobs
+	}
+	return maxFlows // which is more than a file can hold
 }
 
 // owned returns the section at a scope, or nil, in a form that b may change.
@@ -249,6 +265,9 @@ func bindValue(decl setting.Decl, a address, as assignment) (setting.Value, erro
 
 // cleanList gives "h1,h4..h7" for `["H1", "h4 .. h7"]`.
 func cleanList(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' }) {
+		return strings.ToLower(strings.Trim(text, "[],"))
+	}
 	text = strings.Join(strings.Fields(strings.ToLower(strings.Trim(text, "[], "))), " ")
 	return strings.NewReplacer(" , ", ",", " ,", ",", ", ", ",", " .. ", "..", " ..", "..", ".. ", "..", `"`, "", "'", "").Replace(text)
 }

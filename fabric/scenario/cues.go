@@ -48,8 +48,6 @@ func readCues(d *document) (cues []Cue, err error) {
 		v := d.element(cuesTable, i)
 		at := v.get("at").Or(setting.Time(c.At)).Time()
 		switch {
-		case i == maxCues:
-			return nil, v.at("").fault(fmt.Sprintf("the scenario has more than the limit of %d cues", maxCues), "use fewer")
 		case !v.has("at") && !v.has("on"):
 			return nil, v.at("").fault("this cue has neither a time nor an event", `add at = "2ms" or on = "cnp"`)
 		case at < c.At:

@@ -93,11 +93,12 @@ func (s *Scenario) links() ([]plan.Link, error) {
 
 // nics resolves every NIC. reorders names what, if anything, makes packets
 // arrive out of order.
-func (s *Scenario) nics(reorders *origin) ([]plan.NIC, error) {
+func (s *Scenario) nics(reorders *origin, groups []plan.Group) ([]plan.NIC, error) {
 	d, err := s.devices(nicTable)
 	if err != nil {
 		return nil, err
 	}
+	s.notes.useDevices(d, "NIC")
 	nics, resolved := make([]plan.NIC, len(d.of)), map[int]plan.NIC{}
 	for h, i := range d.of {
 		nic, done := resolved[i]
@@ -106,6 +107,7 @@ func (s *Scenario) nics(reorders *origin) ([]plan.NIC, error) {
 			if err := s.checkNIC(v, reorders); err != nil {
 				return nil, err
 			}
+			s.notes.useNIC(v, s.doc.table(topologyTable).get("routing").Text(), groups)
 			nic = s.nic(v, reorders != nil)
 			if nic.Controls, err = s.controls(v); err != nil {
 				return nil, err
@@ -128,8 +130,6 @@ func (s *Scenario) checkNIC(v view, reorders *origin) error {
 			what = routing + " routing"
 		}
 		return latest(v.at("recovery"), reorders).fault(what+" delivers packets out of order, which go-back-n takes for loss", `set nic.recovery = "selective"`)
-	case v.has("entropies") && routing != "spray" && routing != "reps":
-		return v.at("entropies").fault("nic.entropies does not apply to "+routing+" routing", "remove it, or set topology.routing to spray or reps")
 	case v.get("pad_to").Size() > mtu:
 		return latest(v.at("pad_to"), v.at("mtu")).fault(fmt.Sprintf("pad_to (%s) is above mtu (%s)", v.get("pad_to"), setting.Size(mtu)), "lower pad_to")
 	case entropies&(entropies-1) != 0:
@@ -189,10 +189,12 @@ func (s *Scenario) groups() []plan.Group {
 		g.Params = s.params(in, g.Params)
 		followed = followed || !g.OwnAlgo
 		groups[i] = g
+		s.notes.useParams(s.doc.section(in), &g)
 	}
 	for range s.traffic.jobs {
 		groups, inherited, followed = append(groups, plan.Group{Algo: shared, Params: sharedParams}), true, true
 	}
+	s.useSharedParams(groups, shared)
 	for field, g := range s.doc.section(cc) {
 		if field == "file" {
 			continue // see usePrograms

@@ -77,6 +77,16 @@ func (v view) get(field string) setting.Value { return v.section[field].Or(v.dec
 func (v view) has(field string) bool          { return v.section[field].IsSet() }
 func (v view) at(field string) *origin        { return v.section[field].at }
 
+// refuse returns an error if the table has one of the fields, which can never apply.
+func (v view) refuse(because string, fields ...string) error {
+	for _, field := range fields {
+		if v.has(field) {
+			return v.at(field).fault(v.at(field).key+" does not apply: "+because, "remove it")
+		}
+	}
+	return nil
+}
+
 // section returns the section at a scope, or nil.
 func (d *document) section(in scope) section {
 	if array := d.arrays[in.table]; in.index < len(array) {

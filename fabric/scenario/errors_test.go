@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
@@ -83,7 +84,6 @@ func TestSettingsThatDoNotFit(t *testing.T) {
 		"topology.kind=fat-tree":                "use 2 or 16",
 		"topology.hosts=":                       "needs topology.hosts",
 		"link.up=false":                         "applies to one link only",
-		"nic.entropies=4":                       "does not apply to ecmp",
 		"nic.entropies=5 topology.routing=reps": "not a power of two",
 		"switch.xon=1KB":                        "xon needs xoff",
 		"switch.trim=true":                      "trim needs PFC off",
@@ -145,7 +145,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(e.Text, "flows.0.count", "2")
 	}
 	f.Fuzz(func(t *testing.T, text, key, value string) {
-		s, err := Parse("f", text, Setting{Key: key, Value: value})
+		s, err := ParseIn(fstest.MapFS{}, "f", text, Setting{Key: key, Value: value})
 		if err == nil {
 			s.Lookup(key)
 			if changes := Diff(s, s); changes != nil || len(s.Keys()) == 0 {

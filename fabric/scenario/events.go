@@ -29,9 +29,6 @@ type event struct {
 
 // readEvents returns the events in time order, and in the file's order at one time.
 func readEvents(d *document, net *network) ([]event, error) {
-	if len(d.arrays[eventsTable]) > maxEvents {
-		return nil, d.element(eventsTable, maxEvents).at("").fault(fmt.Sprintf("the scenario has more than the limit of %d events", maxEvents), "use fewer")
-	}
 	events := make([]event, len(d.arrays[eventsTable]))
 	for i := range events {
 		e := &events[i]
@@ -76,6 +73,7 @@ func (s *Scenario) rehearse(events []event) (edits []Edit, err error) {
 		if len(e.changes) == 0 {
 			continue
 		}
+		state.checkLinkEvent(&e, s.notes)
 		if state, err = state.edit(e.changes, s.notes); err != nil {
 			return nil, err
 		}
@@ -89,6 +87,37 @@ func (s *Scenario) rehearse(events []event) (edits []Edit, err error) {
 		s.notes.warn(w)
 	}
 	return edits, nil
+}
+
+// checkLinkEvent warns of a failure or a return that finds its link that way already.
+func (s *Scenario) checkLinkEvent(e *event, n *notes) {
+	for _, field := range [...]string{"fail", "restore"} {
+		if at := e.at(field); at != nil {
+			link, _ := s.net.link(cleanKey(e.get(field).Text()), at) // readEvents has found it
+			if down := s.plan.Links[link].Down; down == (field == "fail") {
+				n.warn(at.warning(at.key + " has no effect while the link is " + map[bool]string{true: "down", false: "up"}[down] + " already"))
+			}
+		}
+	}
+}
+
+// Overrules reports whether a setting of an edit takes the place of a key's
+// value, on any device or flow that the key governs.
+func (s *Scenario) Overrules(edit Setting, key string) bool {
+	by, _ := s.doc.locate(cleanKey(edit.Key))
+	of, fault := s.doc.locate(cleanKey(key))
+	if by.field == "file" && of.field == "algo" && edit.Value != "" { // to name a file is to choose it
+		by.field = "algo"
+	}
+	switch {
+	case fault != nil:
+		return false
+	case by.table == linkTable && by.field == "rate" && of.table == topologyTable:
+		return strings.HasSuffix(of.field, "rate")
+	case by.table == flowsTable && of.table == ccTable, by.table == jobsTable && of.table == mpiTable, by.table == of.table && of.target == "" && !isArray(of.table):
+		return by.field == of.field
+	}
+	return by == of
 }
 
 // checkRehearsal refuses events that would take too long to apply, as each

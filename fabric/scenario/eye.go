@@ -136,7 +136,11 @@ func (s *Scenario) addEye(y *plan.Layer, c cableViews, f fault) error {
 	repaired := v.get("repair").Text() == f.repair()
 	f.rewire(y, repaired)
 	config, measured := eyeConfig(v, y), v.has(phyPrefix+"touchstone")
-	if measured {
+	if !measured {
+		if err := v.refuse("there is no Touchstone file", phyPrefix+"port_order"); err != nil {
+			return err
+		}
+	} else {
 		channel, err := s.net.eyes.channel(s.doc.dir, v.section[phyPrefix+"touchstone"])
 		if err != nil {
 			return err
@@ -149,6 +153,8 @@ func (s *Scenario) addEye(y *plan.Layer, c cableViews, f fault) error {
 	for _, warning := range config.Warnings() {
 		s.notes.warn(cmp.Or(blame, s.doc.whole()).warning(warning))
 	}
+	s.notes.use(v.changed(phyPrefix+"ripple_filter"), config.Value("ripple").Number() > 0 || f != noFault, "ripple is 0")
+	s.notes.use(v.section[phyPrefix+"aggressors"], config.Value("crosstalk").Number() > 0 || f != noFault, "crosstalk is 0")
 	// Coding takes 1 bit in 17, so 106.25 GBd of PAM4 carries 200G.
 	lanes := max(y.Ends[0].Lanes, 1)
 	if at, most := latest(v.at(phyPrefix+"baud"), v.at(phyPrefix+"modulation")), config.BitRate()*engine.Rate(lanes)*16/17; at != nil && y.Rate > most {

@@ -74,6 +74,7 @@ func (t *flowTable) readList(net *network) error {
 		fault.Source, _, _ = strings.Cut(r.after(fault.Line-1), "\n")
 	}
 	t.file.warnings = r.warnings
+	t.checkColumns()
 	return err
 }
 

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"os"
@@ -22,15 +23,25 @@ func wantHelpful(t *testing.T, err error) {
 	}
 }
 
-// fuzzFile tries any contents for a file that a scenario names.
+// fuzzFile tries any contents for a file that some settings name.
 func fuzzFile(f *testing.F, name, keys string, seeds ...string) {
 	f.Helper()
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
+	files := fstest.MapFS{name: {}, "0": {Data: []byte("0 init\n")}, "1": {Data: []byte("1 init\n")}}
+	base, err := ParseIn(files, "f", "topology = { kind = 'star', hosts = 3 }\nflows = [{ from = 'h1', to = 'h0', size = 1 }]")
+	if err != nil {
+		f.Fatal(err)
+	}
+	var set []Setting
+	for pair := range strings.FieldsSeq(keys) {
+		key, value, _ := strings.Cut(pair, "=")
+		set = append(set, Setting{Key: key, Value: value})
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		files := fstest.MapFS{name: {Data: data}, "0": {Data: []byte("0 init\n")}, "1": {Data: []byte("1 init\n")}}
-		s, err := ParseIn(files, "f", "topology = { kind = 'star', hosts = 3 }\n"+keys)
+		files[name].Data = data
+		s, err := base.With(set...)
 		if wantHelpful(t, err); err != nil {
 			return
 		}
@@ -42,29 +53,27 @@ func fuzzFile(f *testing.F, name, keys string, seeds ...string) {
 	})
 }
 
-const oneFlow = "flows = [{ from = 'h1', to = 'h0', size = 1 }]\n"
-
 func FuzzFlowList(f *testing.F) {
-	fuzzFile(f, "list", "flows = [{ csv = 'list' }]",
+	fuzzFile(f, "list", "flows.1.csv=list",
 		"src,dst,size,start_us,stop_us,priority,name\nh1,h0,1KB,0.5,9,1,a\n", "sep=;\nTitle\n\nfrom;to;bytes;start (ms)\n\"1\";0;1.000;1,5\r",
 		"src\tdst\tsize\tstart\n1\t0\t9223372036854775807\t1e300s\n", "src,dst\n-1,99999999999999999999\n", "src,dst,\"\n\"", "\xff\xfes\x00")
 }
 
 func FuzzSizes(f *testing.F) {
-	fuzzFile(f, "cdf", "flows = [{ pattern = 'poisson', load = 0.5, count = 5, sizes = 'cdf' }]",
+	fuzzFile(f, "cdf", "flows.1.pattern=poisson flows.1.load=0.5 flows.1.count=5 flows.1.sizes=cdf",
 		"size,share\n1KB,0\n2KB,50%\n1MB,100%\n", "0 0\n0 1\n", "1 1", "1e300 1\n", "1;0,5\n1TB;1e-320\n", "1 nan\n2 inf\n", "Size (KB) CDF (%)\n1 0 0\n2 1 100\n")
 }
 
 func FuzzParameterWord(f *testing.F) {
-	fuzzFile(f, "c/roce3_ucc/param0", oneFlow+"nic.controls = 'c'", "a:1:4 b:0xff:28 # c\n", "a:4294967295:32", "a:-1:99999999999999999999", "rsvd:0:16,rsvd:0:16")
+	fuzzFile(f, "c/roce3_ucc/param0", "nic.controls=c", "a:1:4 b:0xff:28 # c\n", "a:4294967295:32", "a:-1:99999999999999999999", "rsvd:0:16,rsvd:0:16")
 }
 
 func FuzzAlgoFile(f *testing.F) {
-	fuzzFile(f, "c/cc_algo", oneFlow+"nic.controls = 'c'", "# a\nDCTCP\r\n", "user_cc_0", "a b\nc")
+	fuzzFile(f, "c/cc_algo", "nic.controls=c", "# a\nDCTCP\r\n", "user_cc_0", "a b\nc")
 }
 
 func FuzzTraceIndex(f *testing.F) {
-	fuzzFile(f, "index", "mpi.trace = 'index'", "0\n1\n", "0\n0\n0", "index\n", "../0\n.\n/\n", "0 init\n")
+	fuzzFile(f, "index", "mpi.trace=index", "0\n1\n", "0\n0\n0", "index\n", "../0\n.\n/\n", "0 init\n")
 }
 
 func FuzzTouchstone(f *testing.F) {
@@ -72,11 +81,38 @@ func FuzzTouchstone(f *testing.F) {
 	for _, at := range strings.Fields("0 1 2 3 4 5 6 7 8 60") {
 		rows.WriteString(at + " 0 0 .5 -9 .5 -9 0 0\n")
 	}
-	fuzzFile(f, "c.s2p", oneFlow+"link.phy.touchstone = 'c.s2p'",
+	fuzzFile(f, "c.s2p", "seed=2 link.phy.touchstone=c.s2p",
 		"! a\n# GHz S MA R 50\n"+rows.String(), "# Hz S RI R 1e-300\n"+rows.String(), "# S DB\n1e308 1e308 nan",
 		"[Version] 2.0\n# GHz S MA\n[Number of Ports] 2\n[Two-Port Data Order] 12_21\n[Reference] 50\n50\n[Matrix Format] Full\n"+
 			"[Number of Frequencies] 10\n[Network Data]\n"+rows.String()+"[End]\n",
 		"[Version] 2.1\n#\n[Number of Ports] 4\n[Mixed-Mode Order] D1,3 D2,4 C1,3 C2,4\n[Number of Frequencies] 999999999999\n[Network Data]\n")
+}
+
+// FuzzSet tries any two settings, as --set, a sweep or a knob gives them.
+func FuzzSet(f *testing.F) {
+	for _, d := range Settings() {
+		f.Add(strings.Replace(d.Key, ".N.", ".0.", 1)+"="+cmp.Or(d.Min.String(), d.Default.String(), "h1"), "link.profile=frame")
+	}
+	f.Add("flows.0.path=s1,s2#1,s0", "switch.s0:s2.ecn.kmin=1")
+	f.Add("mpi.workload=phase", "mpi.slow_ranks=0,1..last")
+	f.Add("events.0.at=1us", "events.0.set.nic.h0..h3.profile=coarse")
+	base, err := Parse("f", "topology = { kind = 'leaf-spine', hosts = 4, leaves = 2, spines = 2 }\nflows = [{ from = 'h2', to = 'h0', size = 1 }]")
+	if err != nil {
+		f.Fatal(err)
+	}
+	base.doc.dir.only = fstest.MapFS{}
+	f.Fuzz(func(t *testing.T, a, b string) {
+		first, errFirst := ParseSetting(a)
+		second, errSecond := ParseSetting(b)
+		s, err := base.With(first, second)
+		if wantHelpful(t, cmp.Or(errFirst, errSecond, err)); err != nil {
+			return
+		}
+		s.Lookup(first.Key)
+		if all := strings.Join(s.Warnings(), ""); textfile.Printable(all) != all {
+			t.Errorf("the warnings are %q", all)
+		}
+	})
 }
 
 // FuzzRecording works on the JSON, as gzip's checksum would turn away every change to the file.

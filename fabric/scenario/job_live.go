@@ -9,12 +9,18 @@ import (
 	"github.com/fabriclab/fabriclab/fabric/internal/mpi/collective"
 	"github.com/fabriclab/fabriclab/fabric/internal/mpi/program"
 	"github.com/fabriclab/fabriclab/fabric/internal/plan"
+	"github.com/fabriclab/fabriclab/fabric/internal/topology"
 )
 
 // resolveJobs fills in the plan's jobs, with their live settings.
 func (s *Scenario) resolveJobs(p *plan.Plan) (err error) {
+	if err := s.checkJobKeys(s.traffic.jobs); err != nil {
+		return err
+	}
+	var views []view
 	for i, j := range s.traffic.jobs {
 		v := s.doc.job(i)
+		views = append(views, v)
 		j.ReduceCost, j.Slowdown = v.get("reduce_cost").Time(), v.get("slowdown").Number()
 		j.Frequency, j.MemoryBound = v.get("frequency").Number(), v.get("memory_bound").Number()
 		if computes := v.get("compute").Bool(); computes && j.trace != nil {
@@ -40,6 +46,7 @@ func (s *Scenario) resolveJobs(p *plan.Plan) (err error) {
 		s.notes.useJob(v, &j)
 		p.Jobs = append(p.Jobs, j.Job)
 	}
+	s.notes.useUnder(s.doc.table(mpiTable).section, views, "every job has its own")
 	return s.resolvePower(p)
 }
 
@@ -60,15 +67,19 @@ func (n *notes) useJob(v view, j *job) {
 	if j.trace != nil && j.trace.Warning != nil {
 		n.warn(textfile.Printable(j.trace.Warning.Error()))
 	}
-	computes := j.Pace > 0 && j.Program.Uses()&program.SetOf(program.Compute, program.Kernel) != 0
-	n.use(v.section["slow_ranks"], computes, "the job does not compute")
-	n.use(v.section["gflops"], computes, "the job does not compute")
+	works := j.Program.Uses()&program.SetOf(program.Compute, program.Kernel) != 0
+	computes := works && j.Pace > 0
+	for _, field := range [...]string{"slow_ranks", "slowdown", "gflops", "memory_bound", "jitter", "stall", "imbalance"} {
+		n.alike.note(v.section[field], computes, "the job does not compute")
+	}
+	n.use(v.changed("compute"), works, "the job never computes")
 	for _, field := range [...]string{"work", "serial"} {
 		n.use(v.section[field], j.Pace > 0, "compute is off")
 	}
 	n.use(v.section["reduce_cost"], j.Program.Uses().Reduces(), "the job reduces nothing")
 	n.use(v.section["size"], v.get("collective").Text() != program.Barrier.Word(), "the collective is a barrier")
 	n.use(v.section["placement"], sharesNodes(j.Job), "each rank has a node to itself")
+	n.alike.note(v.changed("placement"), slices.ContainsFunc(j.Hosts, func(h topology.NodeID) bool { return h != j.Hosts[0] }), "all the ranks are on one node")
 	n.use(v.section["slowdown"], v.has("slow_ranks"), "slow_ranks names none")
 	for _, field := range [...]string{"scaled_ranks", "memory_bound"} {
 		n.use(v.section[field], j.Frequency < 1, "frequency is 1")
@@ -92,7 +103,7 @@ func (s *Scenario) resolvePower(p *plan.Plan) error {
 	for _, field := range [...]string{"asleep", "waking", "wake_time"} {
 		s.notes.use(v.section[field], v.has("sleep_after"), "sleep_after is not set")
 	}
-	s.notes.use(v.section["switch"], len(s.net.Nodes) > s.net.Hosts, "the topology has no switch")
+	s.notes.alike.note(v.section["waking"], p.Power.WakeTime > 0, "wake_time is 0")
 	if !v.has("cores") {
 		return nil
 	}

@@ -58,9 +58,6 @@ func (s *Scenario) buildJobs() ([]job, error) {
 	if at := d.table(mpiTable).at("name"); at != nil && len(d.arrays[jobsTable]) > 0 {
 		return nil, at.fault("with [[jobs]], [mpi] holds only what they have in common", "give each job its own name")
 	}
-	if d.jobCount() > maxJobs {
-		return nil, d.job(maxJobs).at("").fault(fmt.Sprintf("the scenario has more than the limit of %d jobs", maxJobs), "use fewer")
-	}
 	jobs := make([]job, d.jobCount())
 	for i := range jobs {
 		j, v := &jobs[i], d.job(i)
@@ -77,18 +74,30 @@ func (s *Scenario) buildJobs() ([]job, error) {
 			}
 			j.Name += "#" + strconv.Itoa(i+1)
 		}
-		for _, field := range d.element(jobsTable, i).fields() {
-			if !j.takes(field) {
-				return nil, j.refuse(v.at(field))
+	}
+	return jobs, nil
+}
+
+// checkJobKeys refuses the settings that mean nothing to their jobs, which an edit may bring as well as a file.
+func (s *Scenario) checkJobKeys(jobs []job) error {
+	for i := range jobs {
+		own := s.doc.element(jobsTable, i)
+		for _, field := range own.fields() {
+			if !jobs[i].takes(field) {
+				return jobs[i].refuse(own.at(field))
 			}
 		}
 	}
-	for _, field := range d.table(mpiTable).fields() {
+	common := s.doc.table(mpiTable)
+	if len(jobs) == 0 {
+		return common.refuse("the scenario has no MPI job", common.fields()...)
+	}
+	for _, field := range common.fields() {
 		if !slices.ContainsFunc(jobs, func(j job) bool { return j.takes(field) }) {
-			return nil, jobs[0].refuse(d.table(mpiTable).at(field))
+			return jobs[0].refuse(common.at(field))
 		}
 	}
-	return jobs, nil
+	return nil
 }
 
 // takes reports whether a setting means anything to the job.

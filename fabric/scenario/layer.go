@@ -52,7 +52,10 @@ func (s *Scenario) cableViews() (general cableViews, own map[int]cableViews, err
 }
 
 // port returns the port of a name that link has accepted.
-func (n *network) port(name string) topology.PortID { return n.ports[strings.TrimSuffix(name, "#1")] }
+func (n *network) port(name string) topology.PortID {
+	port, _ := n.findPort(strings.TrimSuffix(name, "#1"))
+	return port
+}
 
 // addLayers gives links their errors and link layers, and takes what those cost
 // off their rates and onto their delays.
@@ -61,6 +64,7 @@ func (s *Scenario) addLayers(links []plan.Link) error {
 	if err != nil {
 		return err
 	}
+	s.notes.useLinks(general, own, len(links))
 	type kind struct {
 		link plan.Link
 		own  int
@@ -111,6 +115,7 @@ func (s *Scenario) layered(l plan.Link, c cableViews, f fault) (plan.Link, error
 	if err := s.addEye(y, c, f); err != nil {
 		return l, err
 	}
+	s.notes.useEnds(c, y, f)
 	if y.Profile == plan.Frame || y.Profile == plan.Flit {
 		s.notes.use(v.section["fec"], false, "link.profile is "+y.Profile.String())
 	} else {

@@ -59,7 +59,7 @@ func (s *Scenario) LookupAt(key, port string) (setting.Decl, setting.Value, bool
 func (s *Scenario) linkInForce(a address) (setting.Value, bool) {
 	i := 0
 	if a.target != "" {
-		port, found := s.net.ports[a.target]
+		port, found := s.net.findPort(a.target)
 		if !found {
 			return setting.Value{}, false
 		}
@@ -83,7 +83,7 @@ func (s *Scenario) deviceInForce(a address, at string) (setting.Value, bool) {
 	}
 	i := max(0, slices.IndexFunc(d.of, func(of int) bool { return !d.views[of].has(a.field) }))
 	v := s.doc.table(a.table).get(a.field)
-	own, isPort := s.net.ports[a.target]
+	own, isPort := s.net.findPort(a.target)
 	if a.target != "" {
 		name, _, _ := strings.Cut(a.target, ":")
 		nodes, err := s.net.nodeList(name, a.table == nicTable, s.doc.whole())
@@ -111,7 +111,7 @@ func (s *Scenario) deviceInForce(a address, at string) (setting.Value, bool) {
 	}
 	if !isPort {
 		own = s.net.Nodes[s.net.Hosts+i].Ports[0]
-		if port, found := s.net.ports[at]; found {
+		if port, found := s.net.findPort(at); found {
 			n := int(s.net.Ports[port].Node) - s.net.Hosts
 			governed := n == i || a.target == "" && n >= 0 && !d.views[d.of[n]].has(a.field)
 			if governed && !s.doc.section(scope{table: switchTable, target: at})[a.field].IsSet() {

@@ -9,7 +9,6 @@ import (
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric/internal/mpi/collective"
-	"github.com/fabriclab/fabriclab/fabric/internal/mpi/program"
 	"github.com/fabriclab/fabriclab/fabric/internal/packet"
 	"github.com/fabriclab/fabriclab/fabric/internal/plan"
 )
@@ -83,8 +82,13 @@ func (d *document) host() view {
 }
 
 // resolveMessaging fills in a plan's weights, and what its jobs need.
-func (s *Scenario) resolveMessaging(p *plan.Plan) {
+func (s *Scenario) resolveMessaging(p *plan.Plan) error {
 	h, m := s.doc.host(), s.doc.table(messagingTable)
+	for _, v := range [...]view{s.doc.table(hostTable), m} {
+		if err := v.refuse("it is for MPI jobs, and there is none", v.fields()...); err != nil && len(p.Jobs) == 0 {
+			return err
+		}
+	}
 	p.Messaging = plan.Messaging{
 		Host: plan.Host{
 			Overhead: h.get("overhead").Time(), KernelEntry: h.get("kernel_entry").Time(), PerPacket: h.get("per_packet").Time(),
@@ -106,7 +110,7 @@ func (s *Scenario) resolveMessaging(p *plan.Plan) {
 
 	weights := s.doc.table(weightsTable)
 	if len(weights.fields()) == 0 {
-		return
+		return nil
 	}
 	p.Weights = new(plan.Weights)
 	for priority := range p.Weights {
@@ -118,21 +122,17 @@ func (s *Scenario) resolveMessaging(p *plan.Plan) {
 			s.notes.use(g, bits.OnesCount8(p.DataPriorities) > 1, "all traffic has one priority")
 		}
 	}
+	return nil
 }
 
 // useMessaging records which settings of [host] and [messaging] have an effect.
 func (n *notes) useMessaging(h, m view, p *plan.Plan) {
 	buffers := "messaging.buffers is " + m.get("buffers").Text()
-	// These describe the switches, so they stand while a job tries other algorithms.
-	combines := slices.ContainsFunc(p.Jobs, func(j plan.Job) bool {
-		return collective.Chooses(program.Allreduce, j.Program.Uses()) || j.Program.Uses().Has(program.Barrier)
-	})
+	combines := slices.ContainsFunc(p.Jobs, func(j plan.Job) bool { return slices.Contains(j.Algorithms[:], collective.InSwitch) })
 	for _, v := range [...]view{h, m} {
 		for field, g := range v.section {
 			var idle string
 			switch {
-			case len(p.Jobs) == 0:
-				idle = "the scenario has no job"
 			case field == "layer" && h.has("overhead"):
 				idle = "host.overhead is set"
 			case field == "layer" && h.get("stack").Text() == "ideal":
@@ -140,7 +140,11 @@ func (n *notes) useMessaging(h, m view, p *plan.Plan) {
 			case field == "local_delay" && !slices.ContainsFunc(p.Jobs, sharesNodes):
 				idle = "each rank has a node to itself"
 			case (field == "combine_delay" || field == "reduce_window") && !combines:
-				idle = "no job calls MPI_Allreduce or MPI_Barrier"
+				idle = "no job reduces in the switches"
+			case field == "zero_copy" && p.Messaging.CopyRate == 0:
+				idle = "copies are free"
+			case field == "copy_rate" && p.Messaging.Verbs && p.Messaging.ZeroCopy:
+				idle = "messaging.protocol is verbs, which copies nothing"
 			case p.Messaging.Verbs && slices.Contains([]string{"eager_limit", "buffers", "slot", "pool_slots", "max_quota", "peer_slots"}, field):
 				idle = "messaging.protocol is verbs"
 			case (field == "pool_slots" || field == "max_quota") && p.Messaging.Buffers != plan.BuffersPool,

@@ -74,9 +74,33 @@ func (n *network) nodeList(text string, host bool, at *origin) ([]topology.NodeI
 	return ids, nil
 }
 
+// findPort finds a port by name, among those of whichever end has fewer.
+func (n *network) findPort(name string) (topology.PortID, bool) {
+	ends, _, _ := strings.Cut(name, "#")
+	from, to, _ := strings.Cut(ends, ":")
+	near, nearExists := n.nodes[from]
+	far, farExists := n.nodes[to]
+	if !nearExists || !farExists {
+		return 0, false
+	}
+	fewer := len(n.Nodes[far].Ports) < len(n.Nodes[near].Ports)
+	if fewer {
+		near = far
+	}
+	for _, port := range n.Nodes[near].Ports {
+		if fewer {
+			port = port.Peer()
+		}
+		if n.Ports[port].Name == name {
+			return port, true
+		}
+	}
+	return 0, false
+}
+
 // link finds a link by the name of either of its ports.
 func (n *network) link(name string, at *origin) (int, error) {
-	if port, found := n.ports[linkName(name)]; found {
+	if port, found := n.findPort(linkName(name)); found {
 		return port.Link(), nil
 	}
 	fix := "name it by its two ends, as in " + setting.Quote(n.Ports[0].Name)

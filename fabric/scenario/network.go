@@ -9,12 +9,11 @@ import (
 	"github.com/fabriclab/fabriclab/fabric/internal/topology"
 )
 
-// network is the graph, with its nodes and ports indexed by name.
+// network is the graph, with its nodes indexed by name.
 type network struct {
 	eyes eyes
 	*topology.Graph
 	nodes   map[string]topology.NodeID
-	ports   map[string]topology.PortID
 	islands topology.Islands
 }
 
@@ -37,14 +36,13 @@ func buildNetwork(d *document) (*network, error) {
 	}
 	net := &network{
 		Graph: g, islands: topology.NewIslands(g),
-		nodes: make(map[string]topology.NodeID, len(g.Nodes)), ports: make(map[string]topology.PortID, len(g.Ports)),
+		nodes: make(map[string]topology.NodeID, len(g.Nodes)),
 	}
 	for id, n := range g.Nodes {
 		net.nodes[n.Name] = topology.NodeID(id)
 	}
 	hasUplink := false
 	for id, p := range g.Ports {
-		net.ports[p.Name] = topology.PortID(id)
 		hasUplink = hasUplink || !g.Nodes[p.Node].Host && !g.Nodes[g.Ports[id^1].Node].Host
 	}
 	if at := latest(t.at("uplink_rate"), t.at("uplink_delay")); at != nil && !hasUplink {

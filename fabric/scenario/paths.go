@@ -68,7 +68,7 @@ func (t *flowTable) connect(net *network, flow *plan.Flow) (err error) {
 func follow(net *network, from string, route []hop, to string, at *origin) ([]topology.PortID, error) {
 	ports := make([]topology.PortID, 0, len(route)+1)
 	for _, next := range append(slices.Clip(route), hop{name: to}) {
-		port, found := net.ports[from+":"+next.name+next.nth]
+		port, found := net.findPort(from + ":" + next.name + next.nth)
 		if !found {
 			return nil, at.fault("the path needs a link "+setting.Quote(from+":"+next.name+next.nth)+", and there is none",
 				"list every switch from the sender's to the receiver's, in order")

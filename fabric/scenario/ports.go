@@ -35,7 +35,7 @@ func (s *Scenario) portOverrides() (map[topology.PortID]section, error) {
 				return nil, v.at(field).fault(field+" belongs to the whole switch, not to one port", "set it in [switch."+name+"]")
 			}
 		}
-		ports[s.net.ports[strings.TrimSuffix(in.target, "#1")]] = v.section
+		ports[s.net.port(in.target)] = v.section
 	}
 	return ports, nil
 }

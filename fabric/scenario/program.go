@@ -100,7 +100,34 @@ func (s *Scenario) usePrograms(p *plan.Plan) error {
 			s.notes.use(v.section["file"], used, "algo, or a flow's own, selects another algorithm")
 		}
 	}
-	return nil
+	return s.checkGuests(p, switchable)
+}
+
+// checkGuests refuses a plan in which too many NICs would run a user's controller.
+func (s *Scenario) checkGuests(p *plan.Plan, switchable bool) error {
+	if len(p.NICs) <= plan.MaxGuests || !switchable && !slices.ContainsFunc(p.Groups, func(g plan.Group) bool { return g.Algo.Program != nil }) {
+		return nil
+	}
+	runs, guests := make([]bool, len(p.NICs)), 0
+	count := func(f plan.Flow) {
+		if !runs[f.Src] && p.AlgoOf(&f).Program != nil {
+			runs[f.Src] = true
+			guests++
+		}
+	}
+	for _, f := range p.Flows {
+		count(f)
+	}
+	for i := range p.Jobs {
+		for _, host := range p.Jobs[i].Hosts {
+			count(p.Jobs[i].Between(host, host))
+		}
+	}
+	if guests <= plan.MaxGuests {
+		return nil
+	}
+	return latest(s.doc.whole(), s.doc.table(ccTable).at("file")).fault(
+		fmt.Sprintf("%d NICs would run a script or firmware, which is more than the limit of %d", guests, plan.MaxGuests), "use fewer senders")
 }
 
 // samples returns one flow for each way in which flows can be controlled.

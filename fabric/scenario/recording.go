@@ -161,7 +161,10 @@ func unpack(path string) (in storedRecording, err error) {
 	if err != nil {
 		return in, damaged
 	}
-	size, err := io.Copy(io.Discard, io.LimitReader(unpacked, maxRecording+1))
+	size, err := io.Copy(new(editCounter), io.LimitReader(unpacked, maxRecording+1))
+	if errors.Is(err, errTooManyEdits) {
+		return in, fault(fmt.Sprintf("the recording has more than the limit of %d edits", maxEvents), "check that it is the right file")
+	}
 	if size > maxRecording {
 		return in, fault(fmt.Sprintf("the recording unpacks to more than the limit of %d MB", maxRecording/1_000_000), "check that it is the right file")
 	}
@@ -182,6 +185,19 @@ func unpack(path string) (in storedRecording, err error) {
 		return in, damaged
 	}
 	return in, nil
+}
+
+var errTooManyEdits = errors.New("too many edits")
+
+// editCounter takes a recording's JSON until it has seen too many edits. It
+// misses any that two writes split, so sound counts them again.
+type editCounter int
+
+func (n *editCounter) Write(data []byte) (int, error) {
+	if *n += editCounter(bytes.Count(data, []byte(`"at_ps":`))); *n > maxEvents {
+		return 0, errTooManyEdits
+	}
+	return len(data), nil
 }
 
 func (r *storedRecording) sound() bool {

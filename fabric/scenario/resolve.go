@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -40,10 +41,16 @@ func (s *Scenario) resolve(links []plan.Link) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if general := switches.views[0]; len(switches.of) == 0 && len(general.fields()) > 0 {
-		at := general.at(general.fields()[0])
-		return nil, at.fault(at.key+" does not apply: this topology has no switch", "remove it")
+	if general := switches.views[0]; len(switches.of) == 0 {
+		const because = "this topology has no switch"
+		err := cmp.Or(general.refuse(because, general.fields()...), s.doc.table(powerTable).refuse(because, "switch"), s.doc.table(linkTable).refuse(because, "cut_through"))
+		if err != nil {
+			return nil, err
+		}
 	}
+	s.notes.useDevices(switches, "switch")
+	s.useRoutes(p)
+	s.useChannels(p)
 	ports, err := s.portOverrides()
 	if err != nil {
 		return nil, err
@@ -52,13 +59,16 @@ func (s *Scenario) resolve(links []plan.Link) (*plan.Plan, error) {
 	if p.Routing != plan.ECMP {
 		reorders = topo.at("routing")
 	}
-	p.Largest = s.largestPacket(append(s.switchedGroups(), p.Groups...))
-	s.resolveMessaging(p)
+	groups := append(s.switchedGroups(), p.Groups...)
+	p.Largest = s.largestPacket(groups)
+	if err := s.resolveMessaging(p); err != nil {
+		return nil, err
+	}
 	p.Switches = make([]plan.Switch, len(switches.of))
 	credited := !slices.ContainsFunc(links, func(l plan.Link) bool { return !l.Layer.Credited() })
 	for i, of := range switches.of {
 		v := switches.views[of]
-		if p.Switches[i], err = s.resolveSwitch(p, s.net.Nodes[s.net.Hosts+i], v, ports); err != nil {
+		if p.Switches[i], err = s.resolveSwitch(p, s.net.Nodes[s.net.Hosts+i], v, ports, credited); err != nil {
 			return nil, err
 		}
 		if p.Switches[i].Trim && reorders == nil {
@@ -68,7 +78,7 @@ func (s *Scenario) resolve(links []plan.Link) (*plan.Plan, error) {
 			s.notes.useSwitch(v, credited)
 		}
 	}
-	if p.NICs, err = s.nics(reorders); err != nil {
+	if p.NICs, err = s.nics(reorders, groups); err != nil {
 		return nil, err
 	}
 	return p, s.usePrograms(p)
@@ -84,7 +94,7 @@ func (s *Scenario) largestPacket(groups []plan.Group) engine.Bytes {
 }
 
 // resolveSwitch returns one switch's settings, and fills in its ports in p.
-func (s *Scenario) resolveSwitch(p *plan.Plan, node topology.Node, v view, ports map[topology.PortID]section) (plan.Switch, error) {
+func (s *Scenario) resolveSwitch(p *plan.Plan, node topology.Node, v view, ports map[topology.PortID]section, credited bool) (plan.Switch, error) {
 	twoPackets, largest := 2*s.scale.packet, p.Largest
 	sw := plan.Switch{
 		QueueLimit: v.get("queue_limit").Size(),
@@ -121,7 +131,7 @@ func (s *Scenario) resolveSwitch(p *plan.Plan, node topology.Node, v view, ports
 			if given, err = readPort(merged); err != nil {
 				return sw, err
 			}
-			s.notes.useSwitch(merged, false)
+			s.notes.useSwitch(merged, credited)
 		}
 		port, kmin, kmax, headroom := given.Port, given.kmin, given.kmax, given.headroom
 		start, now := s.scale.links[id.Link()], p.Links[id.Link()]

@@ -128,3 +128,11 @@ func TestCustomLinks(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestOnlyWhatMayBeChangedIsWarnedOf(t *testing.T) {
+	s := parse(t, star, "switch.pfc=false switch.xoff=20KB switch.headroom=20KB")
+	got := s.WarningOnlyOf(func(key string) bool { return key == "switch.xoff" }).Warnings()
+	if len(s.Warnings()) != 2 || len(got) != 1 || got[0] != s.Warnings()[0] {
+		t.Errorf("of %q it keeps %q", s.Warnings(), got)
+	}
+}

@@ -32,6 +32,8 @@ type Scenario struct {
 	edits   []Edit
 	cues    []Cue
 	notes   *notes
+	// mendable is nil, or says which idle settings are worth a warning.
+	mendable func(key string) bool
 }
 
 // holder lets plan.Of hand the plan to the models.

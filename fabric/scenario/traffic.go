@@ -113,16 +113,6 @@ func (t *flowTable) readFixed(net *network, shuffle *rand.Rand) (n int64, err er
 	return min(int64(t.pairs.count)*t.get("count").Count(), maxFlows+1) * int64(len(t.launches)), err
 }
 
-// refuse returns an error if the table has one of the fields.
-func (t *flowTable) refuse(because string, fields ...string) error {
-	for _, field := range fields {
-		if t.has(field) {
-			return t.at(field).fault(t.at(field).key+" does not apply: "+because, "remove it")
-		}
-	}
-	return nil
-}
-
 func (tr *traffic) expandTable(t *flowTable, group int32, net *network) error {
 	if t.poisson != nil {
 		return tr.expandPoisson(t, group, net)

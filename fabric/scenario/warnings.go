@@ -13,40 +13,48 @@ import (
 
 // notes gathers what to warn of, over the start of a run and all its events.
 //
-// A setting that another live setting has switched off, such as xoff without
-// PFC, is held for when that is switched on, so it earns a warning and not an
-// error.
+// A setting that the value of another has left idle, such as xoff without PFC,
+// is held for when that one changes, so it earns a warning and not an error.
 type notes struct {
 	warnings []string
-	// idle says why a setting has no effect. It holds "" once it has had one.
-	idle map[*origin]string
+	// A setting acts only if it passes all three: it is not switched off, is not
+	// overridden everywhere, and has things to tell apart.
+	idle, hidden, alike reasons
 }
 
-func newNotes() *notes { return &notes{idle: map[*origin]string{}} }
+func newNotes() *notes { return &notes{idle: reasons{}, hidden: reasons{}, alike: reasons{}} }
 
-func (o *origin) warning(text string) string { return textfile.Printable(o.fault(text, "").Error()) }
+// reasons says why each setting has no effect. It holds "" once it has had one.
+type reasons map[*origin]string
 
-func (n *notes) warn(text string) { n.warnings = append(n.warnings, text) }
-
-// use records whether a value has an effect in one state of the run.
-func (n *notes) use(g given, used bool, because string) {
-	if _, seen := n.idle[g.at]; !g.IsSet() || seen && !used {
+// note records whether a value has an effect in one place, in one state of the run.
+func (r reasons) note(g given, used bool, because string) {
+	if _, seen := r[g.at]; !g.IsSet() || seen && !used {
 		return
 	}
 	if used {
 		because = ""
 	}
-	n.idle[g.at] = because
+	r[g.at] = because
 }
+
+func (o *origin) warning(text string) string { return textfile.Printable(o.fault(text, "").Error()) }
+
+func (n *notes) warn(text string) { n.warnings = append(n.warnings, text) }
+
+func (n *notes) use(g given, used bool, because string) { n.idle.note(g, used, because) }
 
 // useSwitch is told whether all links have credits, which take the place of PFC.
 func (n *notes) useSwitch(v view, credited bool) {
 	for _, field := range [...]string{"ecn.kmin", "ecn.kmax", "ecn.pmax"} {
 		n.use(v.section[field], v.get("ecn.enabled").Bool(), "ecn is off")
 	}
+	// kmax may follow kmin, and a kmin of 0 is how a sharp threshold is written.
+	ramps := v.get("ecn.pmax").Number() > 0 || !v.has("ecn.kmax") || v.get("ecn.kmin").Size() == 0
+	n.alike.note(v.section["ecn.kmin"], ramps, "ecn.pmax is 0")
 	if credited {
-		for _, field := range [...]string{"xoff", "xon", "headroom", "alpha", "reserve", "xon_offset"} {
-			n.use(v.section[field], false, "the links have credits in place of PFC")
+		for _, field := range [...]string{"buffer", "queue_limit", "pfc", "trim", "xoff", "xon", "headroom", "alpha", "reserve", "xon_offset"} {
+			n.use(v.changed(field), false, "the links have credits in place of PFC")
 		}
 		return
 	}
@@ -64,7 +72,7 @@ func (n *notes) useSwitch(v view, credited bool) {
 	}
 }
 
-// useCabling records whether any link of a custom topology takes the topology's rate and delay.
+// useCabling records whether any link of a custom topology takes the general rate, delay and loss.
 func (n *notes) useCabling(d *document) {
 	cables := d.arrays[cablesTable]
 	for _, field := range [...]string{"rate", "delay"} {
@@ -73,13 +81,28 @@ func (n *notes) useCabling(d *document) {
 			n.use(d.table(topologyTable).section[key], follows, "every link has its own "+field)
 		}
 	}
+	follows := len(cables) == 0 || slices.ContainsFunc(cables, func(s section) bool { return !s["loss_rate"].IsSet() })
+	n.use(d.table(linkTable).changed("loss_rate"), follows, "every link has its own")
+}
+
+// WarningOnlyOf returns s for a reader who may change only some keys. Its
+// Warnings do not say that any other is idle, which she could do nothing about.
+func (s *Scenario) WarningOnlyOf(mayChange func(key string) bool) *Scenario {
+	quiet := *s
+	quiet.mendable = mayChange
+	return &quiet
 }
 
 // Warnings lists what is valid but unlikely to be meant.
 func (s *Scenario) Warnings() []string {
 	all := slices.Concat(s.doc.dropped, s.notes.warnings)
-	for _, at := range slices.SortedFunc(maps.Keys(s.notes.idle), func(a, b *origin) int { return cmp.Compare(a.order, b.order) }) {
-		if because := s.notes.idle[at]; because != "" {
+	var noted []*origin
+	for _, r := range [...]reasons{s.notes.idle, s.notes.hidden, s.notes.alike} {
+		noted = slices.AppendSeq(noted, maps.Keys(r))
+	}
+	slices.SortFunc(noted, func(a, b *origin) int { return cmp.Compare(a.order, b.order) })
+	for _, at := range noted {
+		if because := cmp.Or(s.notes.idle[at], s.notes.hidden[at], s.notes.alike[at]); because != "" && (s.mendable == nil || s.mendable(at.key)) {
 			all = append(all, at.warning(at.key+" has no effect while "+because))
 		}
 	}

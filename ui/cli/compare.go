@@ -110,7 +110,7 @@ func (s *side) overruled() (warning string) {
 	for _, edit := range edits {
 		for _, set := range edit.Set {
 			chosen := slices.ContainsFunc(s.chosen, func(key string) bool {
-				return strings.EqualFold(key, set.Key) && (key != "cc.algo" || set.Value != "") || key == "cc.algo" && set.Key == "cc.file" && set.Value != ""
+				return tape.Scenario().Overrules(set, key) && (key != "cc.algo" || set.Value != "")
 			})
 			if chosen && edit.At <= s.fabric.Now() && (last != "" || !slices.Contains(s.set, set)) {
 				last = cmp.Or(set.Value, "the default")

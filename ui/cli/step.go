@@ -50,7 +50,7 @@ func stepPage(ws *labs.Workspace, step *labs.Step) *page {
 				p.linef("  %c) %s", 'a'+n, option)
 			}
 			if answer, given := progress.Answers[q.ID]; given {
-				p.linef("You answered: %s", answer.Text)
+				p.linef("You answered: %s", q.Spell(answer.Text))
 			} else {
 				p.linef("Answer with: fabriclab lab answer %s %d ANSWER", step.Name(), i+1)
 			}

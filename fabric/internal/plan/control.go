@@ -8,6 +8,9 @@ import (
 	"github.com/fabriclab/fabriclab/engine"
 )
 
+// MaxGuests is the most NICs that may run a user's controller.
+const MaxGuests = 8192
+
 // Controls is what the control files of some NICs say.
 type Controls struct {
 	// Algo, if not nil, replaces that of flows whose table names none of its own.

@@ -2,27 +2,29 @@ package importer
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
-	"github.com/fabriclab/fabriclab/fabric/scenario"
 )
 
-// fuzzImport checks that any contents of one file give an error with a fix, or a scenario that loads.
+// fuzzImport checks that any contents of one file give an error with a fix, or a scenario, which the importer has loaded.
 func fuzzImport(f *testing.F, name string, seeds ...string) {
 	f.Helper()
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
+	all := hpccFiles()
+	all[name] = ""
+	dir := all.save(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		all := hpccFiles()
-		all[name] = text
-		result, err := all.imported(t)
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		result, err := all.importFrom(dir)
 		if fault, ok := errors.AsType[*setting.Error](err); ok && fault.Fix != "" {
 			return
-		}
-		if err == nil {
-			_, err = scenario.Parse("imported", result.Text)
 		}
 		if err != nil {
 			t.Errorf("%v\n%s", err, result.Text)

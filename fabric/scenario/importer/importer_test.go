@@ -64,6 +64,11 @@ func (f files) with(name, old, replacement string) files {
 
 func (f files) imported(t *testing.T) (Result, error) {
 	t.Helper()
+	return f.importFrom(f.save(t))
+}
+
+func (f files) save(t testing.TB) string {
+	t.Helper()
 	dir := filepath.Join(t.TempDir(), "mix")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		t.Fatal(err)
@@ -73,6 +78,10 @@ func (f files) imported(t *testing.T) (Result, error) {
 			t.Fatal(err)
 		}
 	}
+	return dir
+}
+
+func (f files) importFrom(dir string) (Result, error) {
 	if _, ok := f["m.cm"]; ok {
 		return HTSim(filepath.Join(dir, "m.cm"), UEC)
 	}

@@ -28,6 +28,19 @@ func FuzzAxis(f *testing.F) {
 	})
 }
 
+func FuzzShard(f *testing.F) {
+	for _, seed := range []string{"0/1", " 3 / 4", "-1/2", "9223372036854775806/9223372036854775807"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if s, err := ParseShard(text); err == nil {
+			if from, to := s.Span(MaxRuns); from < 0 || from > to || to > MaxRuns {
+				t.Errorf("%q spans %d to %d", text, from, to)
+			}
+		}
+	})
+}
+
 // FuzzFolder changes the plan and the journal of a sweep that has run.
 func FuzzFolder(f *testing.F) {
 	dir := f.TempDir()

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
+	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/metric"
+	"github.com/fabriclab/fabriclab/fabric/scenario"
 	"github.com/fabriclab/fabriclab/ui/internal/digest"
 )
 
@@ -64,7 +66,20 @@ func (s *Sweep) prepare(run int) (f *fabric.Fabric, binding *metric.Binding, war
 	if fault, ok := errors.AsType[*setting.Error](err); ok {
 		fault.File, fault.Line = "expression", 0
 	}
-	return f, binding, sc.Warnings(), err
+	return f, binding, append(s.overruled(sc), sc.Warnings()...), err
+}
+
+// overruled warns of each varied key that an event sets, so that its values do not hold for the whole run.
+func (s *Sweep) overruled(sc *scenario.Scenario) (warnings []string) {
+	for _, a := range s.Axes {
+		for _, edit := range sc.Edits() {
+			if i := slices.IndexFunc(edit.Set, func(set scenario.Setting) bool { return sc.Overrules(set, a.Key) }); i >= 0 {
+				warnings = append(warnings, textfile.Printable(fmt.Sprintf("%s is varied, but an event sets %s at %s, whatever its value was", a.Key, edit.Set[i].Key, edit.At)))
+				break
+			}
+		}
+	}
+	return warnings
 }
 
 // simulate does one run. Whatever goes wrong in it is its result.

@@ -255,3 +255,27 @@ func TestChangesAreNoticed(t *testing.T) {
 		refuses(t, err, want)
 	}
 }
+
+func TestAnEventThatOverridesAVariedKeyIsWarnedOf(t *testing.T) {
+	for _, c := range []struct {
+		axis, event string
+		warns       bool
+	}{
+		{"link.loss_rate=0,0.1", "link.loss_rate = 0", true},
+		{"Switch.ECN=true,false", "switch.s0.ecn.enabled = true", true},
+		{"link.s0:h1.rate=10G,25G", "link.'h1:s0'.rate = '1G'", true},
+		{"topology.rate=10G,25G", "link.rate = '1G'", true},
+		{"cc.algo=dctcp,swift", "flows.0.algo = 'hpcc'", true},
+		{"link.s0:h1.rate=10G,25G", "link.rate = '1G'", false},
+		{"seed=1,2", "link.loss_rate = 0", false},
+	} {
+		p := plan(t, c.axis)
+		p.Text += "events = [{ at = '1us', set." + c.event + " }]"
+		s, err := New(p, Goal{})
+		check(t, err)
+		r := s.simulate(t.Context(), 0)
+		if warns := strings.Contains(strings.Join(r.Warnings, ""), "is varied, but an event"); r.Error != "" || warns != c.warns {
+			t.Errorf("%s with %s: %q, %s", c.axis, c.event, r.Warnings, r.Error)
+		}
+	}
+}
