@@ -126,8 +126,8 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 		keys = slices.Insert(keys, 0, note("+"+setting.Plural(int64(hidden), "port")))
 		lanes = lanes[:body.H()]
 	}
-	if all := append(keys, v.shadowKey()); v.Earlier != nil && (!v.short() || chart.LegendWidth(all) <= v.header().W()) {
-		keys = all
+	if v.Earlier != nil && (!v.short() || chart.LegendWidth(append(keys, v.shadowKey())) <= v.header().W()) {
+		keys = append(keys, v.shadowKey())
 	}
 	v.legend(keys)
 

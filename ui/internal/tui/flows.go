@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric"
@@ -41,8 +42,12 @@ func newFlowTable(s *session) tab {
 		nodes := s.snap.Frame.Network.Nodes
 		return nodes[f.Src].Name + "→" + nodes[f.Dst].Name
 	}
-	// In a deadlock a flow's mean rate is of the time before.
-	stuck := func(f flow) bool { return s.snap.Frame.Stopped == fabric.Deadlock && f.Status == fabric.FlowRunning }
+	// The mean rate of a flow that crosses a deadlock is of the time before.
+	stuck := func(f flow) bool {
+		frame := s.snap.Frame
+		return f.Status == fabric.FlowRunning && len(frame.Deadlock) > 0 &&
+			slices.ContainsFunc(f.Route, func(port int) bool { return slices.Contains(frame.Deadlock, frame.Network.Ports[port].Name) })
+	}
 	status := func(f flow) string {
 		if stuck(f) {
 			return "stuck"

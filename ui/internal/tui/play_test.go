@@ -156,3 +156,12 @@ func TestAPanicInBackgroundWorkEndsTheProgram(t *testing.T) {
 		t.Errorf("fault = %v", d.app.fault)
 	}
 }
+
+func TestFlowsInADeadlockShowNoRate(t *testing.T) {
+	a, err := newPlayApp("deadlock", nil, Options{Speed: engine.Second})
+	d := drive(t, a, err)
+	d.sees("deadlock at")
+	d.press("3")
+	d.sees("stuck")
+	d.lacks("running")
+}

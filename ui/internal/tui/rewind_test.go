@@ -79,9 +79,12 @@ func TestAForkCanBeZoomed(t *testing.T) {
 
 func TestARewindFarIntoARunShowsProgress(t *testing.T) {
 	d, _ := play(t, strings.Replace(incast, `size = "2MB"`, "", 1))
-	s, progress := d.app.session, regexp.MustCompile(`Replaying, (\d\d?)%\. Esc cancels\.`)
+	s, progress := d.app.session, regexp.MustCompile(`Replaying, [1-9]\d?%\. Esc cancels\.`)
 	// How far it must be depends on the machine.
 	for far := 16 * engine.Millisecond; ; far += far / 2 {
+		if far > 4*engine.Second {
+			t.Fatal("no rewind has shown its progress")
+		}
 		s.runner.Seek(far)
 		d.until("the run", func() bool { return s.snap.Reached >= far })
 		s.runner.Seek(far - far/16)
@@ -89,9 +92,6 @@ func TestARewindFarIntoARunShowsProgress(t *testing.T) {
 		if s.snap.Replaying {
 			break
 		}
-	}
-	if share := progress.FindStringSubmatch(d.screen())[1]; share == "0" {
-		t.Errorf("no progress has been made in\n%s", d.screen())
 	}
 	d.press("esc")
 	d.until("it to be cancelled", func() bool { return !s.snap.Rewound })
