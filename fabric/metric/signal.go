@@ -24,7 +24,7 @@ func (b *binder) signalOf(s subject, name *syntax.Ident) (sig signal, ok bool) {
 	sig = signal{of: s, at: name}
 	for _, index := range s.indexes {
 		ref := fabric.Ref{Scope: s.scope, Index: index, Name: strings.ToLower(name.Name)}
-		if sig.Signal, ok = b.run.fabric.Signal(ref); !ok {
+		if sig.Signal, ok = b.run.fabric.Signal(ref); !ok || len(s.indexes) > maxMeters { // which measure refuses
 			break
 		}
 	}
