@@ -279,7 +279,7 @@ func paragraphs(a, b string) string { return strings.TrimSpace(a + "\n\n" + b) }
 
 // readNumber reads a number as a person writes it, as a value of like's kind.
 func readNumber(text string, like metric.Value) (metric.Value, error) {
-	if regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+([^\d,]|$)`).MatchString(text) {
+	if strings.Contains(text, ",") && regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+([^\d,]|$)`).MatchString(text) {
 		text = strings.ReplaceAll(text, ",", "")
 	}
 	kind := like.Kind

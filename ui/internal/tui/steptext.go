@@ -173,9 +173,13 @@ func (l *lesson) writeFeedback(p *page, q *labs.Question, f labs.Feedback) {
 	if q.Prediction && !l.watched {
 		return
 	}
-	if f.Truth != "" && q.Kind == labs.Number {
+	switch {
+	case f.Truth == "":
+	case q.Kind == labs.Number && q.Prediction:
 		p.more(line(themes.Text, "  Measured", f.Truth)...)
-	} else if f.Truth != "" && !f.Right {
+	case q.Kind == labs.Number: // which may be a calculation that no run measures
+		p.more(line(themes.Text, "  Answer", f.Truth)...)
+	case !f.Right:
 		p.more(line(themes.Text, "  In fact", f.Truth)...)
 	}
 	if q.Prediction && f.Truth != "" && len(scenario.Diff(l.step.Starter(), l.session.files.source.Scenario())) > 0 {
