@@ -112,9 +112,11 @@ func change(was, is float64) string {
 		return ""
 	case ratio >= 10:
 		return "×" + setting.KindNumber.Format(math.Round(ratio))
+	case ratio > 0 && ratio < 0.01: // -100% would say that none is left
+		return "÷" + thousands(math.Round(1/ratio))
 	case math.Abs(ratio-1) < 0.0005:
 		return "<0.1%"
-	case math.Abs(ratio-1) < 0.095 || ratio > 0 && ratio < 0.005:
+	case math.Abs(ratio-1) < 0.095:
 		return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
 	default:
 		return fmt.Sprintf("%+.0f%%", 100*(ratio-1))

@@ -17,3 +17,11 @@ func TestDifferencesIgnoreFractionsOfAByte(t *testing.T) {
 		t.Errorf("queues that both read 1 B give %+v", rows)
 	}
 }
+
+func TestAChangeIsNeverRoundedToAllOrNothing(t *testing.T) {
+	for is, want := range map[float64]string{0: "-100%", 25: "÷4K", 50_000: "-50%", 100_001: "<0.1%"} {
+		if got := change(100_000, is); got != want {
+			t.Errorf("from 100,000 to %v is %q, want %q", is, got, want)
+		}
+	}
+}

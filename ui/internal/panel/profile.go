@@ -42,6 +42,8 @@ func profilePanels() []Panel {
 	}
 }
 
+const notStarted = "the job has not started"
+
 func jobInFocus(f *fabric.Frame) *fabric.JobReport { return &f.MPI.Jobs[f.Ranks[0].Job] }
 
 func ofJob(draw func(*view, *fabric.JobReport)) func(*view) {
@@ -115,7 +117,7 @@ func drawRank(v *view, j *fabric.JobReport) {
 // profile lists functions, and work among them, the longest first.
 func (v *view) profile(title string, functions []fabric.FunctionReport, t fabric.RankTimes) {
 	if t.TotalUS() == 0 {
-		v.say("the job has not started")
+		v.say(notStarted)
 		return
 	}
 	s := sheet{heads: []string{"", "time", "calls", "bytes", "share", "per call", "late"}, faded: "waiting for a late peer"}
@@ -141,7 +143,7 @@ func (v *view) profile(title string, functions []fabric.FunctionReport, t fabric
 // drawRanks gives each rank a row or, if they do not fit, a column.
 func drawRanks(v *view, j *fabric.JobReport) {
 	if j.TotalUS() == 0 {
-		v.say("the job has not started")
+		v.say(notStarted)
 		return
 	}
 	if len(j.Ranks) > v.area.H()-3 {

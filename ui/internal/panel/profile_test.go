@@ -74,3 +74,7 @@ func TestAShortTimelineKeepsTheFirstAndLastRanksAndSaysSo(t *testing.T) {
 		s.find(t, text)
 	}
 }
+
+func TestATimelineSaysWhyItIsEmpty(t *testing.T) {
+	draw(t, "timeline", 46, 9, frameOf(example(t, "phase"), 0, 0), Options{}).find(t, notStarted)
+}

@@ -93,15 +93,17 @@ func (v *view) shownTimelines(n int) []fabric.Timeline {
 func drawTimeline(v *view, _ *fabric.JobReport) {
 	body, labels := v.axisRow(v.area.Inset(1, 1))
 	shown, ranks := v.shownTimelines(body.H()), 0
+	if len(shown) == 0 {
+		v.say(notStarted)
+		return
+	}
 	for _, j := range v.MPI.Jobs {
 		ranks += j.RankCount
 	}
 	if len(shown) < ranks {
 		v.title += fmt.Sprintf(" (%d of %s)", len(shown), numeral.Count(int64(ranks)))
 	}
-	if v.box(v.title, v.timeAxis().Unit.Name); len(shown) == 0 {
-		return
-	}
+	v.box(v.title, v.timeAxis().Unit.Name)
 	left := 0
 	for _, t := range shown {
 		left = max(left, chart.Width(v.timelineLabel(t))+2)
