@@ -39,15 +39,14 @@ func (l *lane) key() key {
 func (k key) time() Time { return Time(k>>rankBits) + laneEnd }
 func (k key) rank() int  { return int(k & (1<<rankBits - 1)) }
 
-// rekey takes up a change at the head of a lane. It compares all the keys
-// without a branch: a processor cannot guess which lane is next, and a wrong
-// guess costs more than looking at them all.
-func (q *Queue) rekey(l *lane) {
+// findSoonest compares all the keys without a branch: a processor cannot guess
+// which lane is next, and a wrong guess costs more than looking at them all.
+// Most fabrics have six lanes, two each for data, ACKs and pauses.
+func (q *Queue) findSoonest() {
 	k := &q.keys
-	k[l.rank.rank()] = l.key()
 	q.soonest = min(k[0], k[1], k[2], k[3], k[4], k[5])
 	for i := 6; i < q.ranked; i++ {
-		q.soonest = min(q.soonest, k[i%len(k)])
+		q.soonest = min(q.soonest, k[i])
 	}
 }
 
@@ -70,8 +69,9 @@ func (q *Queue) Prepare(length Time) Delay {
 		q.ranked, q.reach = len(lanes), max(q.reach, length)
 		for i, l := range lanes {
 			l.rank = key(i)
-			q.rekey(l)
+			q.keys[i] = l.key()
 		}
+		q.findSoonest()
 	}
 	return Delay{length, q.lanes[rank]}
 }

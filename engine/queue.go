@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Kind names a handler registered with a Queue.
 type Kind uint32
@@ -111,42 +108,44 @@ func (q *Queue) Next() Time {
 // stopped early: after limit events, or because a handler called Halt.
 func (q *Queue) Run(until Time, limit int) bool {
 	q.halted, q.fence = false, 0
-	for end := q.handled + min(int64(limit), math.MaxInt64-q.handled); ; {
-		k := q.soonest
-		if k.time() >= q.fence || q.handled >= end {
-			if q.halted {
+	for ; ; limit-- {
+		var from *heap
+		if q.soonest.time() >= q.fence || limit <= 0 {
+			var at Time
+			switch from, at = q.choose(); {
+			case q.halted:
 				return false
-			}
-			h, at := q.choose(k)
-			if at >= until {
+			case at >= until:
 				q.now = max(q.now, until)
 				return true
-			}
-			if q.handled >= end {
+			case limit <= 0:
 				return false
-			}
-			if h != nil {
-				e := h.pop()
+			case from == nil:
 				q.raiseFence(until)
-				q.handle(e)
-				continue
 			}
+		}
+		var e event
+		if from != nil {
+			e = from.pop()
 			q.raiseFence(until)
+		} else {
+			l := q.lanes[q.soonest.rank()]
+			if l.batchDue() {
+				q.warm(l)
+			}
+			e = l.Pop()
+			q.keys[l.rank.rank()] = l.key()
+			q.findSoonest()
 		}
-		l := q.lanes[k.rank()]
-		if l.batchDue() {
-			q.warm(l)
-		}
-		e := l.Pop()
-		q.rekey(l)
-		q.handle(e)
+		q.now, q.last = e.at, e.at
+		q.handled++
+		q.handlers[e.what>>argBits](e.what & maxArg)
 	}
 }
 
-// choose returns the time of the next event, given the lanes' least key, and
-// the heap that holds it, if one does.
-func (q *Queue) choose(k key) (*heap, Time) {
-	h := &q.near
+// choose returns the time of the next event, and the heap that holds it, if one does.
+func (q *Queue) choose() (*heap, Time) {
+	h, k := &q.near, q.soonest
 	if len(q.far) > 0 && (len(q.near) == 0 || q.far[0].before(q.near[0])) {
 		h = &q.far
 	}
@@ -161,12 +160,6 @@ func (q *Queue) choose(k key) (*heap, Time) {
 
 func (q *Queue) raiseFence(until Time) {
 	q.fence = min(until, laneEnd, q.near.soonest(), q.far.soonest())
-}
-
-func (q *Queue) handle(e event) {
-	q.now, q.last = e.at, e.at
-	q.handled++
-	q.handlers[e.what>>argBits](e.what & maxArg)
 }
 
 // Last returns the time of the latest event handled.
