@@ -198,9 +198,7 @@ type FlowState struct {
 	Window, BDP engine.Bytes
 	// RTT is the latest sample.
 	RTT, BaseRTT engine.Time
-	// Stage is the controller's latest label.
-	Stage string
-	Vars  []VarState
+	Vars         []VarState
 
 	Marks, CNPs, Drops, Retransmits int64
 }

@@ -212,7 +212,7 @@ func (f *Fabric) flowState(i int) FlowState {
 	}
 
 	state := f.traffic.NICs.State(flow.Pair)
-	s.RateLimit, s.Window, s.RTT, s.Stage = state.Rate, state.Window, state.RTT, state.Stage
+	s.RateLimit, s.Window, s.RTT = state.Rate, state.Window, state.RTT
 	_, controller := flow.Pair.Controller()
 	for n, v := range algo.Vars {
 		s.Vars[n].Value = v.Get(controller)

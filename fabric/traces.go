@@ -11,7 +11,7 @@ type Traces struct {
 	// From and To span every series, and Now is how far the run has got.
 	From, To, Now engine.Time
 	Series        []Series
-	Edits         []EditMark
+	edits         []EditMark
 	// Timelines is nil unless the run and the frame both have MPI jobs.
 	Timelines []Timeline
 }
@@ -25,7 +25,7 @@ func (t *Traces) Find(ref Ref) *Series { return findSeries(t.Series, ref) }
 func (f *Fabric) Traces(like *Frame, v View) *Traces {
 	f.Record(0)
 	steps := f.steps(v.Points, v.Recent)
-	t := &Traces{From: steps.From, To: steps.To(), Now: f.Now(), Edits: slices.Clone(f.marks)}
+	t := &Traces{From: steps.From, To: steps.To(), Now: f.Now(), edits: slices.Clone(f.marks)}
 	if f.jobs != nil && like.MPI != nil {
 		t.Timelines = f.timelines(steps, v.Recent)
 	}
@@ -76,7 +76,7 @@ func (f *Fabric) counterpart(like *Frame, ref Ref) (int, []Signal) {
 // WithTraces returns a copy of a frame whose series, timelines, span and edits are those of t.
 func (f *Frame) WithTraces(t *Traces) *Frame {
 	with := *f
-	with.From, with.To, with.Series, with.Edits = t.From, t.To, t.Series, t.Edits
+	with.From, with.To, with.Series, with.Edits = t.From, t.To, t.Series, t.edits
 	if f.MPI != nil {
 		state := *f.MPI
 		state.Timelines, with.MPI = t.Timelines, &state

@@ -61,7 +61,7 @@ func compareCommand() *cobra.Command {
 		RunE:              func(cmd *cobra.Command, args []string) error { return compare(cmd, args, opts) },
 	}
 	setFlag(cmd, &opts.sets)
-	cmd.Flags().StringArrayVar(&opts.varied, "vary", nil, "give each value a run, as `KEY=V1,V2,…`; may be repeated")
+	cmd.Flags().StringArrayVar(&opts.varied, "vary", nil, "give each value a run, as `KEY=V1,V2,...`; may be repeated")
 	cmd.Flags().StringArrayVar(&opts.metrics, "metric", nil, "also measure `EXPR`; may be repeated")
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print the figures and whole reports as JSON")
 	cmd.Flags().StringVar(&opts.out, "out", "", "write report.html, plots and CSV files into `DIR`")

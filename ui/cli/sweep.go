@@ -51,7 +51,7 @@ func sweepCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&o.varied, "vary", nil, "give a setting several values, as `KEY=V1,V2,…`; may be repeated")
+	flags.StringArrayVar(&o.varied, "vary", nil, "give a setting several values, as `KEY=V1,V2,...`; may be repeated")
 	setFlag(cmd, &o.sets)
 	flags.IntVar(&o.seeds, "seeds", 0, "run each point with the seeds 1 to `N`")
 	flags.IntVar(&o.sample, "sample", 0, "run only `N` points, drawn from the grid at random")

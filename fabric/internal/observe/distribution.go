@@ -15,8 +15,8 @@ type Distribution struct {
 
 type bin struct{ largest, weight float64 }
 
-// Add counts one value.
-func (d *Distribution) Add(value, weight float64) {
+// add counts one value.
+func (d *Distribution) add(value, weight float64) {
 	if d.bins == nil {
 		d.bins = map[int32]bin{}
 	}
@@ -49,5 +49,5 @@ func (d *Distribution) Percentile(p float64) (float64, bool) {
 	return value, len(keys) > 0
 }
 
-// Clone returns a copy that shares nothing with d.
-func (d *Distribution) Clone() *Distribution { return &Distribution{maps.Clone(d.bins)} }
+// clone returns a copy that shares nothing with d.
+func (d *Distribution) clone() *Distribution { return &Distribution{maps.Clone(d.bins)} }

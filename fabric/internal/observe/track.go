@@ -136,7 +136,7 @@ func (t *Track) Attach(m *Meter) { t.meters = append(t.meters, m) }
 func (t *Track) Peek(m *Meter, now engine.Time) Meter {
 	view := *m
 	if m.Spread != nil {
-		view.Spread = m.Spread.Clone()
+		view.Spread = m.Spread.clone()
 	}
 	view.hold(t.since, min(now, t.until), t.value)
 	return view
@@ -160,6 +160,6 @@ func (m *Meter) sample(now engine.Time, value float64) {
 func (m *Meter) add(value, weight float64) {
 	m.Total.Add(value, weight)
 	if m.Spread != nil {
-		m.Spread.Add(value, weight)
+		m.Spread.add(value, weight)
 	}
 }
