@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -87,7 +88,7 @@ func (n *network) findPort(name string) (topology.PortID, bool) {
 	if fewer {
 		near = far
 	}
-	for _, port := range n.Nodes[near].Ports {
+	for _, port := range slices.Backward(n.Nodes[near].Ports) { // as links between switches come after the many to hosts
 		if fewer {
 			port = port.Peer()
 		}

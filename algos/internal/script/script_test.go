@@ -2,12 +2,14 @@ package script
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/fabriclab/fabriclab/algos"
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
+	"github.com/fabriclab/fabriclab/engine/textfile"
 )
 
 // pair is a queue pair on a 100G path, with a script.
@@ -230,6 +232,14 @@ func TestANULHidesNoHandler(t *testing.T) {
 }
 
 func FuzzCompile(f *testing.F) {
+	examples, _ := filepath.Glob("../../custom/examples/*.star") // the pattern is sound
+	for _, path := range examples {
+		text, err := textfile.Read(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(text)
+	}
 	f.Add("state = {'a': [1, 2]}\nparams = {'b': 1}\ndef g(q, e=1): return q.a[e]\ndef init(qp):\n  for i in qp.a: qp.a[0] += g(qp) * params['b']\n")
 	f.Add("def init(qp):\n  q = qp\n  q.set_timer(1)\n  print(q.rate, -1, [q.mtu] * 2)\n")
 	f.Fuzz(func(t *testing.T, text string) {

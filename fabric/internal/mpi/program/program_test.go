@@ -127,6 +127,13 @@ func TestOneFileMayHoldAllRanks(t *testing.T) {
 
 func FuzzTrace(f *testing.F) {
 	f.Add("alltoallv 6 1 2 3 9 3 3 3 1 1;gather 15 2 1 1;reducescatter 0")
+	for _, seed := range []string{
+		"init 1;isend 1 0 8 1;irecv -333 -444 8 1;wait 0 1 0;test 0 1 0;waitall 2;finalize", "compute 1e5;sleep 0.1;barrier;bcast 8 0 1;reduce 8 1 0 1;allreduce 8 1 1",
+		"sendRecv 8 1 8 1 1 1;scatterv 1 2 3 1 0 1 1;allgatherv 1 1 2 3 1 1;scan 8 1 1",
+		"repeat 2\neven send +1 1KiB 5\n1..last,0 recv any 8B any\nend\nall gatherv 1B,2B,3B last\n0 compute 1us\nodd isend -1 8B\nall waitall",
+	} {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := readLines(text); err != nil {
 			wantFault(t, text, err, "")
