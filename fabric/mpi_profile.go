@@ -11,6 +11,7 @@ import (
 	"github.com/fabriclab/fabriclab/fabric/internal/mpi"
 	"github.com/fabriclab/fabriclab/fabric/internal/mpi/program"
 	"github.com/fabriclab/fabriclab/fabric/internal/topology"
+	"github.com/fabriclab/fabriclab/fabric/internal/trace"
 )
 
 // The bounds on the profile in a frame.
@@ -32,7 +33,7 @@ func (f *Fabric) mpiReport(most int) *MPIReport {
 		}
 	}
 	r.Functions = all.functions()
-	const width = 128
+	const width = int64(trace.SizeBin)
 	for i, n := range f.jobs.Layer.PacketSizes() {
 		r.PacketSizes = append(r.PacketSizes, SizeBin{FromBytes: int64(i) * width, ToBytes: int64(i+1)*width - 1, Count: n})
 	}

@@ -22,7 +22,7 @@ type Device interface {
 	Receive(port topology.PortID, id packet.ID, pkt *packet.Packet)
 	// Ready says that the port may be able to send again.
 	Ready(port topology.PortID)
-	Warmer
+	warmer
 }
 
 // Wires holds every link of a fabric, and what all its devices share.

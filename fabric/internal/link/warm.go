@@ -6,10 +6,10 @@ import (
 	"github.com/fabriclab/fabriclab/fabric/internal/topology"
 )
 
-// Warmer reads ahead the memory that a device's events will need: see
+// warmer reads ahead the memory that a device's events will need: see
 // engine.Queue.Warm. Each method returns a sum of what it read, which has no
 // meaning, but keeps the compiler from leaving the reads out.
-type Warmer interface {
+type warmer interface {
 	WarmReceive(arriving []*packet.Packet) int64
 	WarmReady(ports []topology.PortID) int64
 }
@@ -26,7 +26,7 @@ type warming struct {
 	sum      int64
 }
 
-// Touch reads a port, for a Warmer.
+// Touch reads a port, for a warmer.
 func (w *Wires) Touch(id topology.PortID) int64 { return int64(w.ports[id].idleAt) }
 
 func (w *Wires) prefetchArrivals(args []uint32) {

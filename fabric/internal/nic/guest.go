@@ -8,6 +8,7 @@ import (
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric/internal/debugger"
+	"github.com/fabriclab/fabriclab/fabric/internal/plan"
 	"github.com/fabriclab/fabriclab/fabric/internal/topology"
 )
 
@@ -18,8 +19,6 @@ const (
 	standstillTrips = 1000
 	// maxCrowding bounds the probes that may answer replies while no data gets out.
 	maxCrowding = 10_000
-	// maxBooted bounds the NICs that run users' code, each of which has its own memory.
-	maxBooted = 8192
 )
 
 // Fault is the failure of a user's controller.
@@ -89,7 +88,7 @@ func (n *NICs) boot(host topology.NodeID, a *algos.Algorithm) algos.Guest {
 	if i >= 0 {
 		return loaded[i].make()
 	}
-	if loaded == nil && len(n.booted) == maxBooted {
+	if loaded == nil && len(n.booted) == plan.MaxGuests {
 		return nil
 	}
 	if n.booted == nil {
@@ -108,7 +107,7 @@ func (n *NICs) load(p *Pair, a *algos.Algorithm) {
 	next := n.boot(p.Src, a)
 	if next == nil {
 		p.algo, p.controller, p.guest = a, nil, guest{}
-		n.fail(p, &setting.Error{Cause: fmt.Sprintf("more than the limit of %d NICs run a script or firmware", maxBooted), Fix: "use fewer senders"})
+		n.fail(p, &setting.Error{Cause: fmt.Sprintf("more than the limit of %d NICs run a script or firmware", plan.MaxGuests), Fix: "use fewer senders"})
 		p.algo, _ = algos.Find("none")
 		p.controller = p.algo.New()
 		n.pace(p)

@@ -49,7 +49,6 @@ func (s *Switches) EachQueued(id topology.PortID, visit func(*packet.Packet)) {
 
 // Ingress is the state of one port and priority on the way in.
 type Ingress struct {
-	Class                  packet.Class
 	Shared, Headroom, Peak engine.Bytes
 	// XOFF and XON are zero without PFC.
 	XOFF, XON engine.Bytes
@@ -67,7 +66,7 @@ func (s *Switches) Ingress(id topology.PortID) Ingress {
 			continue
 		}
 		found = true
-		fullest = Ingress{Class: class, Shared: in.shared, Headroom: in.headroom, Peak: in.peak, Pausing: in.pausing}
+		fullest = Ingress{Shared: in.shared, Headroom: in.headroom, Peak: in.peak, Pausing: in.pausing}
 		if p.box.PFC && !p.credited {
 			fullest.XOFF, fullest.XON = p.xoff(in), p.xon(in)
 		}

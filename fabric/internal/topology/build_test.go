@@ -81,8 +81,8 @@ func TestFatTreeHasPathsOfTwoFourAndSixLinks(t *testing.T) {
 			case a/9 == b/9:
 				want = 4
 			}
-			if s.Hops[b] != want {
-				t.Fatalf("h%d to h%d takes %d links, want %d", a, b, s.Hops[b], want)
+			if s.hops[b] != want {
+				t.Fatalf("h%d to h%d takes %d links, want %d", a, b, s.hops[b], want)
 			}
 		}
 	}

@@ -12,42 +12,42 @@ type Survey struct {
 	graph *Graph
 	cost  []engine.Time
 	queue []NodeID
-	// Hops counts the links to each node, or is -1 where there is no path.
-	Hops []int32
-	// Cost is the most that the links of a shortest path to each node add up to.
-	Cost []engine.Time
+	// hops counts the links to each node, or is -1 where there is no path.
+	hops []int32
+	// total is the most that the links of a shortest path to each node add up to.
+	total []engine.Time
 }
 
 // NewSurvey prepares to measure g, where link i costs cost[i].
 func NewSurvey(g *Graph, cost []engine.Time) *Survey {
-	return &Survey{graph: g, cost: cost, Hops: make([]int32, len(g.Nodes)), Cost: make([]engine.Time, len(g.Nodes))}
+	return &Survey{graph: g, cost: cost, hops: make([]int32, len(g.Nodes)), total: make([]engine.Time, len(g.Nodes))}
 }
 
-// From fills in Hops and Cost, and returns the highest Cost of any host. It
+// From fills in hops and total, and returns the highest total of any host. It
 // takes time in proportion to the links.
 func (s *Survey) From(source NodeID) engine.Time {
 	g := s.graph
-	for n := range s.Hops {
-		s.Hops[n], s.Cost[n] = -1, 0
+	for n := range s.hops {
+		s.hops[n], s.total[n] = -1, 0
 	}
-	s.Hops[source] = 0
+	s.hops[source] = 0
 	s.queue = append(s.queue[:0], source)
 	for i := 0; i < len(s.queue); i++ {
 		at := s.queue[i]
 		for _, p := range g.Nodes[at].Ports {
 			next := g.Ports[p.Peer()].Node
-			if s.Hops[next] < 0 {
-				s.Hops[next] = s.Hops[at] + 1
+			if s.hops[next] < 0 {
+				s.hops[next] = s.hops[at] + 1
 				if int(next) >= g.Hosts {
 					s.queue = append(s.queue, next)
 				}
 			}
-			if s.Hops[next] == s.Hops[at]+1 {
-				s.Cost[next] = max(s.Cost[next], s.Cost[at]+s.cost[p.Link()])
+			if s.hops[next] == s.hops[at]+1 {
+				s.total[next] = max(s.total[next], s.total[at]+s.cost[p.Link()])
 			}
 		}
 	}
-	return slices.Max(s.Cost[:g.Hosts])
+	return slices.Max(s.total[:g.Hosts])
 }
 
 // Outposts returns hosts enough that the costliest path in the graph begins at
