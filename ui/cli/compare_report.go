@@ -154,7 +154,7 @@ func (c *comparison) page(width int) *page {
 			}
 		}
 	}
-	if p.wideTable(t.Align, rows, width); starred {
+	if p.wideTable(t.Align, rows, t.Strong, width); starred {
 		p.blank()
 		p.linef("* marks the best of a row%s.", c.proviso())
 	}

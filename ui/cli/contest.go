@@ -9,7 +9,6 @@ import (
 
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/labs"
-	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
 	"github.com/fabriclab/fabriclab/ui/internal/panel"
 )
@@ -66,7 +65,7 @@ func sendBoard(cmd *cobra.Command, step *labs.Step, board *labs.Board) error {
 		return []string{o.Name, throughput, delay, score}
 	}
 	var p page
-	p.linef("%s: %s scores %.1f", step.Name(), step.Title, board.Yours.Score)
+	p.titlef("%s: %s scores %.1f", step.Name(), step.Title, board.Yours.Score)
 	p.blank()
 	p.grid(cmd.OutOrStdout(), boardPlot(step, board))
 	rows := [][]string{{"controller", "throughput", "delay", "score"}}
@@ -74,22 +73,21 @@ func sendBoard(cmd *cobra.Command, step *labs.Step, board *labs.Board) error {
 		rows = append(rows, row(s.Outcome))
 	}
 	p.blank()
-	p.table("lrrr", rows)
+	p.headedTable("lrrr", rows, func(row, _ int) bool { return rows[1+row][0] == board.Yours.Name })
 	rows = [][]string{{"yours, on", "throughput", "delay", "score", "best built-in"}}
 	for i, o := range board.Yours.Networks {
 		ranking := slices.DeleteFunc(board.Ranking(i), func(s labs.Standing) bool { return s.Name == board.Yours.Name })
 		rows = append(rows, append(row(o), fmt.Sprintf("%.1f, %s", ranking[0].On(i).Score, ranking[0].Name)))
 	}
 	p.blank()
-	p.table("lrrrl", rows)
+	p.headedTable("lrrrl", rows, nil)
 	p.blank()
 	p.linef("Score = 100 × throughput × %s ÷ (%[1]s + delay); the geometric mean of the networks'.", step.Contest.Allowance())
 	return p.send(cmd)
 }
 
 func boardPlot(step *labs.Step, board *labs.Board) *chart.Grid {
-	theme, _ := themes.Load(themes.Default) // it is built in
-	grid := chart.NewGrid(72, 18, chart.NewLook(theme, chart.DetectDepth(os.Environ())))
+	grid := chart.NewGrid(72, 18, chart.InlineLook(chart.DetectDepth(os.Environ())))
 	panel.DrawContest(grid.Area(), board, -1, step.Contest.Allowance(), false)
 	return grid
 }

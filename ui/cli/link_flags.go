@@ -10,7 +10,6 @@ import (
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/fabric/phy"
-	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/panel"
 )
 
@@ -36,7 +35,7 @@ func linkDecls() []setting.Decl {
 		{Key: "show", Kind: setting.KindText, Help: "pictures to draw, as a list of " + strings.Join(pictureNames(), ", ")},
 		{Key: "png", Kind: setting.KindText, Help: "write the pictures to a PNG file"},
 		{Key: "svg", Kind: setting.KindText, Help: "write the pictures to an SVG file"},
-		{Key: "theme", Kind: setting.KindText, Default: setting.Text(themes.Default), Help: "a theme's file or name, for pictures on the terminal"},
+		{Key: "theme", Kind: setting.KindText, Help: "a theme's file or name, for pictures that otherwise keep the terminal's background"},
 	}
 }
 

@@ -103,8 +103,8 @@ func printFEC(cmd *cobra.Command, ber float64, asJSON bool) error {
 		return writeJSON(cmd.OutOrStdout(), r)
 	}
 	var p page
-	p.linef("RS(544,514) at a BER of %g, with independent errors", ber)
-	p.table("ll", [][]string{
+	p.titlef("RS(544,514) at a BER of %g, with independent errors", ber)
+	p.labelledTable([][]string{
 		{"Ten-bit symbols wrong", fmt.Sprintf("%.3g", r.SymbolErrorRate)},
 		{"Codewords that fail", fmt.Sprintf("%.3g", r.CodewordErrorRate)},
 		{"BER after FEC", fmt.Sprintf("%.3g", r.PostFECBER)},
@@ -231,8 +231,8 @@ func (r laneResult) summary() *page {
 		r.addBudget(&rows)
 	}
 	p := &page{}
-	p.linef("%s", r.heading())
-	p.table("ll", rows)
+	p.titlef("%s", r.heading())
+	p.labelledTable(rows)
 	if text := r.calibration(); text != "" {
 		p.blank()
 		p.prose("", numeral.Wrap(text, 79))
@@ -290,7 +290,10 @@ func (r laneResult) draw(p *page, out io.Writer, theme *themes.Theme, names []st
 		return
 	}
 	width, depth := screenOf(out)
-	look, all := chart.NewLook(theme, depth), panel.Instruments()
+	look, all := chart.InlineLook(depth), panel.Instruments()
+	if r.flags.has("theme") {
+		look = chart.NewLook(theme, depth)
+	}
 	readings := panel.Read("", r.lane, r.flags.test())
 	readings.Count = r.count
 	p.blank()

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fabriclab/fabriclab/engine/textfile"
+	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
 	"github.com/fabriclab/fabriclab/ui/internal/figure"
 )
@@ -22,6 +23,13 @@ type page struct {
 	text strings.Builder
 	// parts holds its lines and tables again, for HTML.
 	parts []pagePart
+	// stresses lists in order the stretches of text that stand out on a terminal.
+	stresses []stress
+}
+
+type stress struct {
+	from, to int
+	style    chart.Style
 }
 
 type pagePart struct {
@@ -33,6 +41,13 @@ func (p *page) linef(format string, args ...any) {
 	line := fmt.Sprintf(format, args...)
 	p.text.WriteString(textfile.Printable(line) + "\n")
 	p.parts = append(p.parts, pagePart{line: line})
+}
+
+// titlef adds a line that is bold on a terminal.
+func (p *page) titlef(format string, args ...any) {
+	from := p.text.Len()
+	p.linef(format, args...)
+	p.stresses = append(p.stresses, stress{from, p.text.Len() - 1, chart.Style{}.Bold()})
 }
 
 func (p *page) blank() { p.text.WriteByte('\n') }
@@ -52,18 +67,45 @@ func (p *page) prose(indent, text string) {
 
 // table adds rows in columns. align has an 'l' or an 'r' for each column.
 func (p *page) table(align string, rows [][]string) {
+	p.styledTable(align, rows, func(_, _ int) chart.Style { return chart.Style{} })
+}
+
+// headedTable is table for rows of which the first names the columns. Best,
+// unless nil, picks out cells of the others, which it counts from zero.
+func (p *page) headedTable(align string, rows [][]string, best func(row, column int) bool) {
+	p.styledTable(align, rows, func(row, column int) chart.Style {
+		switch {
+		case row == 0:
+			return chart.Style{}.Bold()
+		case best != nil && best(row-1, column):
+			return chart.Fg(themes.Good).Bold()
+		}
+		return chart.Style{}
+	})
+}
+
+// labelledTable adds rows that each hold a label and its text.
+func (p *page) labelledTable(rows [][]string) {
+	p.styledTable("ll", rows, func(_, column int) chart.Style { return []chart.Style{chart.Style{}.Bold(), {}}[column] })
+}
+
+func (p *page) styledTable(align string, rows [][]string, styleOf func(row, column int) chart.Style) {
 	widths := columnWidths(len(align), rows)
-	for _, row := range rows {
+	for y, row := range rows {
 		line := ""
 		for i, cell := range row {
-			gap := strings.Repeat(" ", widths[i]-ansi.StringWidth(textfile.Printable(cell)))
+			cell = textfile.Printable(cell)
+			gap := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell))
 			if align[i] == 'r' {
-				line += gap + cell + "  "
-			} else {
-				line += cell + gap + "  "
+				line, gap = line+gap, ""
 			}
+			if style, shown := styleOf(y, i), len(strings.TrimRight(cell, " ")); style != (chart.Style{}) && shown > 0 {
+				from := p.text.Len() + len(line)
+				p.stresses = append(p.stresses, stress{from, from + shown, style})
+			}
+			line += cell + gap + "  "
 		}
-		p.text.WriteString(textfile.Printable(strings.TrimRight(line, " ")) + "\n")
+		p.text.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	p.parts = append(p.parts, pagePart{align: align, rows: rows})
 }
@@ -78,9 +120,9 @@ func columnWidths(columns int, rows [][]string) []int {
 	return widths
 }
 
-// wideTable adds a table in as many parts as keep it within a width, if that is
+// wideTable adds a headedTable in as many parts as keep it within a width, if that is
 // not zero. Each part repeats the first column.
-func (p *page) wideTable(align string, rows [][]string, width int) {
+func (p *page) wideTable(align string, rows [][]string, best func(row, column int) bool, width int) {
 	widths := columnWidths(len(align), rows)
 	for from, to := 1, 1; from < len(align); from = to {
 		for used := widths[0]; to < len(align) && (to == from || width == 0 || used+2+widths[to] <= width); to++ {
@@ -93,7 +135,7 @@ func (p *page) wideTable(align string, rows [][]string, width int) {
 		if from > 1 {
 			p.blank()
 		}
-		p.table(align[:1]+align[from:to], part)
+		p.headedTable(align[:1]+align[from:to], part, func(row, column int) bool { return column > 0 && best(row, from+column-1) })
 	}
 }
 
@@ -144,8 +186,24 @@ func (p *page) grid(out io.Writer, g *chart.Grid) {
 }
 
 func (p *page) send(cmd *cobra.Command) error {
-	_, err := io.WriteString(cmd.OutOrStdout(), p.text.String())
+	text := p.text.String()
+	if _, depth := screenOf(cmd.OutOrStdout()); depth != chart.NoColour && len(p.stresses) > 0 {
+		text = p.stressed(depth)
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), text)
 	return err
+}
+
+// stressed returns the text as a terminal with colours is to show it.
+func (p *page) stressed(depth chart.Depth) string {
+	look := chart.InlineLook(depth)
+	var out strings.Builder
+	text, done := p.text.String(), 0
+	for _, s := range p.stresses {
+		out.WriteString(text[done:s.from] + look.Styled(text[s.from:s.to], s.style))
+		done = s.to
+	}
+	return out.String() + text[done:]
 }
 
 func writeJSON(w io.Writer, v any) error {

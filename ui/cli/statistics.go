@@ -56,5 +56,5 @@ func slowdownTable(p *page, s fabric.Slowdowns) {
 		rows = append(rows, []string{sizes, numeral.Count(c.Finished), numeral.Count(c.Unfinished), slowdown(c.Mean), slowdown(c.P50), slowdown(c.P95), slowdown(c.P99), slowdown(c.Max)})
 	}
 	p.section("Slowdown")
-	p.table("lrrrrrrr", rows)
+	p.headedTable("lrrrrrrr", rows, nil)
 }

@@ -38,7 +38,7 @@ func summary(result outcome, exprs []*metric.Expr) *page {
 	}
 	rows = append(rows, statisticsRows(r.Statistics)...)
 	t := r.Totals
-	p.table("ll", append(rows,
+	p.labelledTable(append(rows,
 		[]string{"Delivered", delivered(r)},
 		[]string{"Drops", drops(r)},
 		[]string{"Recovery", setting.Plural(t.Retransmits, "retransmit") + ", " + setting.Plural(t.NAKs, "NAK") + ", " + setting.Plural(t.Timeouts, "timeout")},
@@ -183,7 +183,7 @@ func flowTable(p *page, flows []fabric.FlowReport) {
 		})
 	}
 	p.section("Flows")
-	p.table("lllrrrrr", rows)
+	p.headedTable("lllrrrrr", rows, nil)
 	if len(flows) > mostFlows {
 		p.linef("These are the %d slowest of %s flows; --json and --out give all.", mostFlows, numeral.Count(len(flows)))
 	}
@@ -207,7 +207,7 @@ func portTable(p *page, all []fabric.PortReport) {
 		})
 	}
 	p.section("Ports")
-	p.table("lrrrrrrr", rows)
+	p.headedTable("lrrrrrrr", rows, nil)
 	if len(ports) > mostPorts {
 		p.linef("These are the %d with the longest queues, of %s ports in use.", mostPorts, numeral.Count(len(ports)))
 	}

@@ -35,9 +35,9 @@ func linkTable(p *page, all []fabric.LinkReport) {
 		counts = append(counts, row)
 	}
 	p.section("Links")
-	p.table("lllrr", states)
+	p.headedTable("lllrr", states, nil)
 	p.blank()
-	p.table("lrrrrr", counts)
+	p.headedTable("lrrrrr", counts, nil)
 	if len(all) > mostPorts {
 		p.linef("These are the %d worst of %s links; --json gives all.", mostPorts, numeral.Count(len(all)))
 	}

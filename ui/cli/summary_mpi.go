@@ -135,7 +135,7 @@ func functionTable(p *page, of string, j *fabric.JobReport) {
 		})
 	}
 	p.section(headingOf(of, "MPI functions"))
-	p.table("lrrrrrr", rows)
+	p.headedTable("lrrrrrr", rows, nil)
 }
 
 // rankTable lists the ranks or, if they are many, the first and those that others waited for most.
@@ -156,7 +156,7 @@ func rankTable(p *page, of string, all []fabric.RankReport) {
 		})
 	}
 	p.section(headingOf(of, "ranks"))
-	p.table("llrrrrrr", rows)
+	p.headedTable("llrrrrrr", rows, nil)
 	if len(all) > mostRanks {
 		p.linef("These are rank 0 and the %d that most delayed others, of %s.", mostRanks-1, numeral.Count(len(all)))
 	}
@@ -186,5 +186,5 @@ func histogram(p *page, of, what, things string, bins []fabric.SizeBin) {
 		})
 	}
 	p.section(headingOf(of, what+"s"))
-	p.table("rrrl", rows)
+	p.headedTable("rrrl", rows, nil)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fabriclab/fabriclab/engine/setting"
-	"github.com/fabriclab/fabriclab/themes"
 	"github.com/fabriclab/fabriclab/ui/internal/chart"
 	"github.com/fabriclab/fabriclab/ui/internal/figure"
 	"github.com/fabriclab/fabriclab/ui/internal/numeral"
@@ -60,16 +59,16 @@ func printSweep(cmd *cobra.Command, r *sweep.Results, shard sweep.Shard) error {
 	var p page
 	width, depth := screenOf(cmd.OutOrStdout())
 	if from, to := shard.Span(r.Runs()); shard != sweep.Whole() {
-		p.linef("%s, shard %s: %s of %s", shortName(r.File), shard, numeral.Count(to-from), setting.Plural(r.Runs(), "run"))
+		p.titlef("%s, shard %s: %s of %s", shortName(r.File), shard, numeral.Count(to-from), setting.Plural(r.Runs(), "run"))
 	} else {
-		p.linef("%s: %s", shortName(r.File), sweepSize(r))
+		p.titlef("%s: %s", shortName(r.File), sweepSize(r))
 	}
 	if len(r.Points) == 0 {
 		return p.send(cmd)
 	}
 	p.blank()
 	t, notes := r.Summary(mostRows, true)
-	p.table(t.Align, append([][]string{t.Head}, t.Rows...))
+	p.headedTable(t.Align, append([][]string{t.Head}, t.Rows...), t.Strong)
 	if len(notes) > 0 {
 		p.blank()
 		p.prose("", strings.Join(notes, "\n"))
@@ -78,12 +77,8 @@ func printSweep(cmd *cobra.Command, r *sweep.Results, shard sweep.Shard) error {
 		return p.send(cmd)
 	}
 	if plots := r.Plots(); len(plots) > 0 {
-		theme, err := themes.Load(themes.Default)
-		if err != nil {
-			return err
-		}
 		p.blank()
-		p.grid(cmd.OutOrStdout(), plots[0].Sketch(width, chart.NewLook(theme, depth)))
+		p.grid(cmd.OutOrStdout(), plots[0].Sketch(width, chart.InlineLook(depth)))
 	}
 	if verdict := r.Verdict(); len(verdict) > 0 {
 		p.blank()

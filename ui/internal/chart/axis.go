@@ -126,6 +126,8 @@ type yScale struct {
 	every        int
 	// lift is how many rows lie below the lowest label.
 	lift int
+	// percent leaves out labels under 0 and over 100.
+	percent bool
 }
 
 // zeroDot is the dot of a row, counted from its foot, that has the row's value.
@@ -152,7 +154,7 @@ func newYScale(lo, hi float64, rows int, whole bool) yScale {
 				cost *= 1.3
 			}
 			if bottom+step*reach/float64(every) >= hi*slack && cost < tightest*slack {
-				best, tightest = yScale{rows, bottom, step, every, 0}, cost
+				best, tightest = yScale{rows: rows, bottom: bottom, step: step, every: every}, cost
 			}
 			step *= 1.1
 		}
@@ -164,7 +166,22 @@ func newYScale(lo, hi float64, rows int, whole bool) yScale {
 func hangingScale(lo float64, rows int) yScale {
 	every := min(1+rows/7, 3)
 	step := RoundUp(-lo/float64(max(rows-1, 1))*float64(every), 1, 2, 3, 4, 5, 6)
-	return yScale{rows, -step * float64((rows-1)/every), step, every, (rows - 1) % every}
+	return yScale{rows: rows, bottom: -step * float64((rows-1)/every), step: step, every: every, lift: (rows - 1) % every}
+}
+
+// percentScale returns the tightest scale that holds lo, and has 100 on the row
+// below its top, which is left for names.
+func percentScale(lo float64, rows int) yScale {
+	below := max(rows-2, 1)
+	best := yScale{rows: rows, step: 100, every: 1, percent: true}
+	for _, step := range []float64{50, 25, 20, 10, 5} {
+		every := min(int(step*float64(below)/max(100-lo, step)), below)
+		if every >= min(2, 1+rows/8) && float64(every)/step >= float64(best.every)/best.step {
+			best.step, best.every = step, every
+		}
+	}
+	best.bottom, best.lift = 100-best.step*float64(below/best.every), below%best.every
+	return best
 }
 
 // peakScale returns a scale that has one on its top row and zero on another,
@@ -192,8 +209,9 @@ func (s yScale) dot(v float64) int {
 // label returns the label of a row, counted from the top, or "".
 func (s yScale) label(row int, unit Unit) string {
 	up := s.rows - 1 - row - s.lift
-	if up%s.every != 0 {
+	value := s.bottom + float64(float64(up/s.every)*s.step)
+	if up%s.every != 0 || s.percent && (value < 0 || value > 100) {
 		return ""
 	}
-	return unit.number(s.bottom + float64(float64(up/s.every)*s.step))
+	return unit.number(value)
 }

@@ -177,3 +177,16 @@ func TestDetectDepth(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInlinePictureKeepsTheTerminalsColours(t *testing.T) {
+	g := NewGrid(3, 1, InlineLook(TrueColour))
+	g.Area().Set(0, 0, 'a', Style{Bg: themes.Background})
+	g.Area().Set(1, 0, 'b', Fg(themes.Good))
+	g.Area().Set(2, 0, 'c', Style{}.Bold())
+	screen := cellbuf.NewBuffer(3, 1)
+	cellbuf.SetContent(screen, g.Render())
+	a, b, c := screen.Cell(0, 0).Style, screen.Cell(1, 0).Style, screen.Cell(2, 0).Style
+	if a.Fg == nil || a.Bg == nil || b.Fg == nil || b.Bg != nil || c.Fg != nil || c.Bg != nil || c.Attrs != cellbuf.BoldAttr {
+		t.Errorf("got %q", g.Render())
+	}
+}

@@ -55,6 +55,8 @@ type Look struct {
 	// fg and bg hold each role's SGR parameters, and soft those of its
 	// foreground when faded half-way into the background.
 	fg, bg, soft [themes.Roles + glowSteps]string
+	// painted, unless nil, is the look of cells that have a background of their own.
+	painted *Look
 }
 
 // NewLook fits a theme to a terminal's depth.
@@ -65,7 +67,6 @@ func NewLook(theme *themes.Theme, depth Depth) *Look {
 	}
 	paper := theme.Colour(themes.Background)
 	l.thin = depth == Colours16 && !paper.Terminal && min(paper.R, paper.G, paper.B) > 0x80
-	const foreground, background = 30, 40
 	for role := range themes.Roles {
 		colour := theme.Colour(themes.Role(role))
 		l.fg[role], l.bg[role] = sgr(colour, depth, foreground), sgr(colour, depth, background)
@@ -76,6 +77,28 @@ func NewLook(theme *themes.Theme, depth Depth) *Look {
 		l.fg[role], l.bg[role] = sgr(colour, depth, foreground), sgr(colour, depth, background)
 	}
 	l.bg[0] = l.bg[themes.Background]
+	return l
+}
+
+// InlineLook is for a picture among a command's lines, on a terminal that may be
+// dark or light. It leaves the text and the background to the terminal, and takes
+// each colour half-way between those of the two themes.
+func InlineLook(depth Depth) *Look {
+	dark, _ := themes.Load("dark") // both are built in
+	light, _ := themes.Load("light")
+	l := &Look{mono: depth == NoColour}
+	if l.mono {
+		return l
+	}
+	l.painted = NewLook(dark, depth)
+	for i := range themes.Roles {
+		role := themes.Role(i)
+		colour := blend(light.Colour(role), dark.Colour(role))
+		colour.Terminal = role == 0 || role == themes.Text
+		l.fg[role] = sgr(colour, depth, foreground)
+		l.soft[role] = l.fg[role]
+	}
+	l.bg[0] = sgr(themes.Colour{Terminal: true}, depth, background)
 	return l
 }
 
@@ -92,8 +115,10 @@ func blend(c, behind themes.Colour) themes.Colour {
 	return c
 }
 
-// sgr returns the parameters that select a colour. Base is 30 for the
-// foreground and 40 for the background.
+// The bases from which SGR numbers its colours.
+const foreground, background = 30, 40
+
+// sgr returns the parameters that select a colour.
 func sgr(c themes.Colour, depth Depth, base int) string {
 	switch {
 	case c.Terminal:
@@ -135,6 +160,9 @@ type pen struct {
 }
 
 func (l *Look) pen(s Style) pen {
+	if l.painted != nil && s.Bg != 0 {
+		return l.painted.pen(s)
+	}
 	if l.thin {
 		s.Attr &^= Bold
 	}

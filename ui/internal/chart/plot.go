@@ -33,6 +33,11 @@ func NewPeakAxes(a Area, x XAxis, lo float64) *Axes {
 	return newAxes(a, x, peakScale(lo, a.h), Unit{}, 0)
 }
 
+// NewPercentAxes is NewAxes for percentages from lo up to 100.
+func NewPercentAxes(a Area, x XAxis, lo float64) *Axes {
+	return newAxes(a, x, percentScale(lo, a.h), Unit{}, 0)
+}
+
 func newAxes(a Area, x XAxis, y yScale, unit Unit, gutter int) *Axes {
 	labels := make([]string, a.h)
 	for row := range labels {

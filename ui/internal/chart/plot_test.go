@@ -127,3 +127,19 @@ func TestCountsHaveWholeLabels(t *testing.T) {
 		}
 	}
 }
+
+func TestPercentagesStopAtAHundred(t *testing.T) {
+	for rows := 3; rows < 60; rows++ {
+		for lo := 0.0; lo <= 80; lo += 3.2 {
+			s := percentScale(lo, rows)
+			if s.label(0, Unit{}) != "" || s.label(1, Unit{}) != "100" || s.dot(lo) >= rows*DotsY {
+				t.Fatalf("%d rows from %g: %+v", rows, lo, s)
+			}
+			for row := range rows {
+				if value, err := strconv.ParseFloat(s.label(row, Unit{}), 64); err == nil && (value < 0 || s.dot(value) != row*DotsY+2) {
+					t.Fatalf("%d rows from %g: label %g is on row %d but plots at dot %d", rows, lo, value, row, s.dot(value))
+				}
+			}
+		}
+	}
+}

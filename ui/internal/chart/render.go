@@ -40,6 +40,13 @@ func (g *Grid) Render() string {
 	return b.String()
 }
 
+// Styled returns text, which must be printable, in a style, for use outside a grid.
+func (l *Look) Styled(text string, s Style) string {
+	var b strings.Builder
+	new(pen).change(&b, l.pen(s))
+	return b.String() + text + "\x1b[m"
+}
+
 // Plain returns the grid's characters alone, without trailing spaces.
 func (g *Grid) Plain() string {
 	lines := make([]string, g.h)

@@ -43,10 +43,21 @@ func drawBERT(v *view, r *Readings) {
 	if len(r.Lane.Equalisers().DFE) == 0 {
 		model = model[:2]
 	}
-	lines := slices.Concat([][]chart.Span{errors, bound, model}, burstLines(c), r.proofLines(), r.fecLines(), v.loadLines())
+	head, tail := [][]chart.Span{errors, bound, model}, slices.Concat(r.proofLines(), r.fecLines(), v.loadLines())
+
+	// Room to spare goes to a chart of the bursts or, if there are none, to what it takes to prove a rate.
+	const rulerRows, leastChart = 2, 5
+	lines := slices.Concat(head, burstLines(c), tail)
+	if _, spare := a.SplitY(len(head) + rulerRows + len(tail)); spare.H() >= leastChart {
+		lines = slices.Concat(head, tail)
+		if _, spare = spare.SplitY(min(spare.H()-leastChart, 1)); c.SymbolErrors > 0 {
+			drawBursts(spare, c)
+		} else if !v.InLab {
+			r.drawProofs(spare)
+		}
+	}
 
 	// The ruler goes under the first three lines, if all the others still fit.
-	const rulerRows = 2
 	y := 0
 	for i, line := range lines {
 		if i == 3 && a.H() >= min(len(lines), 6)+rulerRows {
@@ -97,12 +108,58 @@ func burstLines(c phy.Count) [][]chart.Span {
 	return [][]chart.Span{append(line, chart.Span{Text: string(bars), Style: chart.Fg(themes.Warn)}, chart.Span{Text: " 8+", Style: chart.Fg(themes.Dim)})}
 }
 
+// drawBursts charts how many runs of wrong symbols had each length.
+func drawBursts(a chart.Area, c phy.Count) {
+	const widest, tallest = 8, 10
+	mean := fmt.Sprintf("%.2f", c.MeanBurst())
+	writeLine(a.Row(0), labelled(fitting(a.W()-len(mean), "bursts by length in symbols; average ", "bursts average "), mean))
+	pitch, rows := min(a.W()/len(c.Bursts), widest), min(a.H()-3, tallest)
+	for i, n := range c.Bursts {
+		column, share := a.Sub(i*pitch, 1, pitch-1, rows+2), float64(n)/float64(slices.Max(c.Bursts[:]))
+		bar := column.Sub(0, 1, column.W(), rows)
+		bar.Row(rows-1).Fill('·', chart.Fg(themes.Faint))
+		for x := range bar.W() {
+			bar.Column(x, share, themes.Warn)
+		}
+		if n > 0 {
+			column.Centre(rows-int(math.Ceil(share*float64(rows))), fitting(column.W(), numeral.Count(n), thousands(float64(n))), chart.Style{})
+		}
+		length := strconv.Itoa(i + 1)
+		if i == len(c.Bursts)-1 {
+			length += "+"
+		}
+		column.Centre(rows+1, length, chart.Fg(themes.Dim))
+	}
+}
+
+// drawProofs lists how long a run with no error must be to prove some usual rates.
+func (r *Readings) drawProofs(a chart.Area) {
+	bits, takes := min(a.W()/2, 20), min(a.W()-2, 34)
+	row := func(y int, style chart.Style, texts ...string) {
+		a.Text(0, y, texts[0], style)
+		a.Right(bits, y, texts[1], style)
+		a.Right(takes, y, texts[2], style)
+	}
+	row(0, chart.Fg(themes.Dim), "to prove", "bits", "of link")
+	for y, power := range []int{-6, -9, -12, -15} {
+		ber := math.Pow10(power)
+		row(1+y, chart.Style{}, "1e"+strconv.Itoa(power), "3e"+strconv.Itoa(-power), r.timeToProve(ber))
+		if r.Count.High <= ber {
+			a.Set(takes+1, 1+y, '✓', chart.Fg(themes.Good))
+		}
+	}
+}
+
 // proofLines says how long a real tester would take to show the statistical BER.
 func (r *Readings) proofLines() [][]chart.Span {
 	if r.Count.BitErrors > 0 {
 		return nil
 	}
 	ber := max(r.Lane.BER(), math.Pow10(leastExponent))
+	return [][]chart.Span{labelled("to prove ", phy.FormatBER(ber), " takes ", r.timeToProve(ber), " of link")}
+}
+
+func (r *Readings) timeToProve(ber float64) string {
 	takes := time.Duration(3 / ber / float64(r.Lane.Config().BitRate()) * float64(time.Second))
 	words := setting.KindTime.Format(takes.Seconds())
 	switch hours := takes.Hours(); {
@@ -111,7 +168,7 @@ func (r *Readings) proofLines() [][]chart.Span {
 	case hours >= 2:
 		words = setting.Plural(int64(math.Round(hours)), "hour")
 	}
-	return [][]chart.Span{labelled("to prove ", phy.FormatBER(ber), " takes ", words, " of link")}
+	return words
 }
 
 func (r *Readings) fecLines() [][]chart.Span {

@@ -41,7 +41,7 @@ func DrawContest(a chart.Area, b *labs.Board, network int, allowance engine.Time
 		low = min(low, 100*o.Throughput)
 	}
 	body, labels := inside.SplitY(inside.H() - 1)
-	axes := chart.NewAxes(body, x, low, 100, chart.Unit{}, 0)
+	axes := chart.NewPercentAxes(body, x, low)
 	drawDecades(under(axes.Field, labels), x)
 
 	yours := b.Yours.On(network)
@@ -82,7 +82,7 @@ func drawDecades(row chart.Area, x chart.XAxis) {
 	for power := x.From; power <= x.To; power++ {
 		label := setting.KindTime.Format(math.Pow10(int(power)))
 		w := chart.Width(label)
-		if at := max(min(x.Cell(power, row.W())-w/2, row.W()-w), 0); row.Blank(max(at-1, 0), 0, w) {
+		if at := max(min(x.Cell(power, row.W())-w/2, row.W()-w), 0); row.Blank(max(at-2, 0), 0, w) {
 			row.Text(at, 0, label, chart.Fg(themes.Dim))
 		}
 	}

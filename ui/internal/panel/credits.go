@@ -1,10 +1,8 @@
 package panel
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/themes"
@@ -116,81 +114,4 @@ func drawReplays(v *view) {
 	}
 	v.title += " " + l.Name
 	v.lanes(empty, "of "+setting.Plural(l.Frames, "frame"), lanes...)
-}
-
-func channelsHeight(f *fabric.Frame, _ int) int {
-	if !hasLayer(f) {
-		return 0
-	}
-	return len(f.Links[0].Layer.Channels) + 3
-}
-
-// drawChannels shows where each virtual channel's credits are: a bar of fixed
-// length, since none is ever made or lost.
-func drawChannels(v *view) {
-	l, ok := v.layer()
-	if !ok {
-		return
-	}
-	parts := []struct {
-		glyph rune
-		role  themes.Role
-		label string
-	}{{'█', themes.Good, "held"}, {'▶', themes.Accent, "in flight"}, {'▓', themes.Warn, "buffered"}, {'◀', themes.Edit, "returning"}}
-	unit := "frames"
-	if l.Layer.Channels[0].Bytes {
-		unit = "bytes"
-	}
-	body := v.box("Credits by channel "+l.Name, unit).Inset(1, 0)
-	var keys []chart.Key
-	for _, p := range parts {
-		keys = append(keys, chart.Key{Sample: string(p.glyph), Style: chart.Fg(p.role), Label: p.label})
-	}
-	if chart.LegendWidth(keys) > v.footer().W() {
-		keys[1].Label, keys[2].Label, keys[3].Label = "out", "buffer", "back"
-	}
-	v.footer().Legend(keys)
-
-	spare, row := body.H()-len(l.Layer.Channels), 0
-	for vc, c := range l.Layer.Channels {
-		if !c.Used && spare < 0 { // idle channels give way
-			spare++
-			continue
-		}
-		label, state, style := chart.Fg(themes.Text), numeral.Count(c.Held)+" held", chart.Fg(themes.Text)
-		switch {
-		case c.Starved:
-			state, style = "stalled", chart.Fg(themes.Pause).Bold()
-		case !c.Used:
-			label, state, style = chart.Fg(themes.Dim), "idle", chart.Fg(themes.Dim)
-		case c.Bytes:
-			state = engine.Bytes(c.Held).String()
-		}
-		body.Text(0, row, fmt.Sprint("VC", vc), label)
-		body.Right(body.W(), row, state, style)
-		amounts := []int64{max(c.Held, 0), c.InFlight, c.Buffered, c.Returning}
-		total, width := max(amounts[0]+c.InFlight+c.Buffered+c.Returning, 1), int64(max(body.W()-14, 0))
-		var before int64
-		for i, n := range amounts {
-			glyph, style := parts[i].glyph, chart.Fg(parts[i].role)
-			if !c.Used {
-				glyph, style = '░', chart.Fg(themes.Faint)
-			}
-			from, to := (before*width+total/2)/total, ((before+n)*width+total/2)/total
-			body.Sub(4+int(from), row, int(to-from), 1).Fill(glyph, style)
-			before += n
-		}
-		row++
-	}
-	if row < body.H() {
-		y := l.Layer
-		c := y.Channels[0]
-		grant := c.Held + c.InFlight + c.Buffered + c.Returning
-		granted := setting.Plural(grant, "frame")
-		if c.Bytes {
-			granted = engine.Bytes(grant).String()
-		}
-		text := fmt.Sprintf("%s granted · round trip %s", granted, y.RoundTrip)
-		body.Text(0, body.H()-1, fitting(body.W(), text), chart.Fg(themes.Dim))
-	}
 }

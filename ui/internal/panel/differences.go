@@ -26,7 +26,10 @@ type result struct {
 	value func(*fabric.Report) float64
 }
 
-const microsecond = 1e-6
+const (
+	microsecond = 1e-6
+	jainsIndex  = "Jain's index"
+)
 
 func results(port string) []result {
 	total := func(name string, kind setting.Kind, of func(fabric.Totals) int64) result {
@@ -65,7 +68,7 @@ func results(port string) []result {
 		}},
 		{"flows done", setting.KindCount, func(r *fabric.Report) float64 { us, _ := explain.Completions(r); return float64(len(us)) }},
 		{"mean FCT", setting.KindTime, func(r *fabric.Report) float64 { _, mean := explain.Completions(r); return mean * microsecond }},
-		{"Jain's index", setting.KindNumber, func(r *fabric.Report) float64 {
+		{jainsIndex, setting.KindNumber, func(r *fabric.Report) float64 {
 			if r.Statistics.Fairness == nil {
 				return math.NaN()
 			}
@@ -91,6 +94,9 @@ func differences(theirs, ours *fabric.Report, port string) []difference {
 		format := func(x float64) string {
 			if math.IsNaN(x) {
 				return "–"
+			}
+			if r.name == jainsIndex {
+				return fmt.Sprintf("%.3f", x)
 			}
 			return r.kind.Format(x)
 		}

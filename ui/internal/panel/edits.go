@@ -40,6 +40,9 @@ func (v *view) marks() []fabric.EditMark {
 func (v *view) labelEdits(field chart.Area, axis chart.XAxis, cover bool) {
 	labels, sound := v.editLabels(axis, field.W(), true)
 	if !sound {
+		labels = v.valueLabels(axis, field.W())
+	}
+	if !sound && labels == nil {
 		labels, _ = v.editLabels(axis, field.W(), false)
 	}
 	for _, l := range labels {
@@ -58,14 +61,49 @@ type editLabel struct {
 	text string
 }
 
+// valueLabels is for edits that are all of one setting, and too close to name it
+// at the first. It gives each its value, and the last the name too, or else nil.
+func (v *view) valueLabels(axis chart.XAxis, columns int) (labels []editLabel) {
+	marks, free := v.marksOn(axis, columns), columns+1
+	for _, edit := range slices.Backward(marks) {
+		x, text := axis.Cell(edit.At.Seconds(), columns), "="+editValue(edit)
+		if text == "=" || edit.Label != marks[0].Label {
+			return nil
+		}
+		if labels == nil {
+			text = chart.Truncate(edit.Label, max(free-x-2-chart.Width(text), len("temp…"))) + text
+		}
+		if x+1+chart.Width(text) < free {
+			labels = append(labels, editLabel{x + 1, text})
+		} else if labels == nil {
+			return nil
+		}
+		free = x + 1
+	}
+	return labels
+}
+
+// marksOn returns the marks that fall within so many columns.
+func (v *view) marksOn(axis chart.XAxis, columns int) []fabric.EditMark {
+	return slices.DeleteFunc(slices.Clone(v.marks()), func(m fabric.EditMark) bool {
+		x := axis.Cell(m.At.Seconds(), columns)
+		return x < 0 || x >= columns
+	})
+}
+
+// editValue is empty unless the edit gave one setting a value.
+func editValue(edit fabric.EditMark) string {
+	if _, value, _ := strings.Cut(edit.Text, " = "); !strings.Contains(value, " = ") {
+		return value
+	}
+	return ""
+}
+
 // editLabels fits labels to so many columns, the latest first. With byValue, a
 // setting that changes again is told by its value, which is sound only if it
 // has been named where it first changed.
 func (v *view) editLabels(axis chart.XAxis, columns int, byValue bool) (labels []editLabel, sound bool) {
-	marks := slices.DeleteFunc(slices.Clone(v.marks()), func(m fabric.EditMark) bool {
-		x := axis.Cell(m.At.Seconds(), columns)
-		return x < 0 || x >= columns
-	})
+	marks := v.marksOn(axis, columns)
 	free := columns + 1 // labels do not reach past the next edit's
 	unnamed := ""       // the setting whose value alone has been given
 	for i, edit := range slices.Backward(marks) {
@@ -76,8 +114,7 @@ func (v *view) editLabels(axis chart.XAxis, columns int, byValue bool) (labels [
 		if i+1 < len(marks) && marks[i+1].Label == edit.Label && axis.Cell(marks[i+1].At.Seconds(), columns) == x {
 			continue // a knob turned twice is named once
 		}
-		_, value, _ := strings.Cut(edit.Text, " = ")
-		if byValue && value != "" && !strings.Contains(value, " = ") && i > 0 && marks[i-1].Label == edit.Label {
+		if value := editValue(edit); byValue && value != "" && i > 0 && marks[i-1].Label == edit.Label {
 			text = "=" + value
 		}
 		text = chart.Truncate(text, 14)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/fabric"
@@ -97,6 +98,11 @@ func (v *view) heat(ports []int) heat {
 	return h
 }
 
+// idleUse is the use below which a port is shown as idle.
+const idleUse = 0.005
+
+func heatLevel(use float64) int { return min(int(use*themes.HeatLevels), themes.HeatLevels-1) }
+
 // heatGlyph gives a level of use both a height and a colour.
 func heatGlyph(level int) (rune, chart.Style) {
 	return []rune("▁▂▃▅▇")[level], chart.Fg(themes.Heat(level))
@@ -115,12 +121,12 @@ func (v *view) heatCell(ports []int, deep engine.Bytes, byMean bool) (rune, char
 		return v.pauseSign(), chart.Fg(themes.Pause).Bold()
 	case h.queue >= deep:
 		return 'Q', chart.Style{}.Bold()
-	case h.busiest < 0.005:
+	case h.busiest < idleUse:
 		return '·', chart.Fg(themes.Faint)
 	case byMean:
-		return heatGlyph(min(int(h.use*themes.HeatLevels), themes.HeatLevels-1))
+		return heatGlyph(heatLevel(h.use))
 	default:
-		return heatGlyph(min(int(h.busiest*themes.HeatLevels), themes.HeatLevels-1))
+		return heatGlyph(heatLevel(h.busiest))
 	}
 }
 
@@ -158,18 +164,24 @@ func drawHeat(v *view) {
 	w := max(body.W()-left-right, 1)
 	pitch := (body.H() + 1) / len(all) // a band, and a blank row if there is one to spare
 	rows := min(max(pitch-1, 1), (most+w-1)/w)
+	if most <= w && pitch > 3 { // each port has a column to itself, and room to grow
+		rows = min(pitch-1, tallestPort)
+	}
 	pitch = min(pitch, rows+1, max((body.H()-rows)/max(len(all)-1, 1), 1))
 	shared, byMean := 1, most > mostByBusiest*rows*w
 	for i, b := range all {
 		area := body.Sub(0, i*pitch, body.W(), rows)
-		area.Text(0, 0, b.label(v.Network.Kind, wide), chart.Style{})
-		x := area.W()
+		x, y := area.W(), 0
+		if most <= w {
+			y = rows - 1
+		}
+		area.Text(0, y, b.label(v.Network.Kind, wide), chart.Style{})
 		if wide {
-			area.Right(x, 0, totals[i].queue.String(), chart.Fg(themes.Dim))
+			area.Right(x, y, totals[i].queue.String(), chart.Fg(themes.Dim))
 			x -= len("  1.23 MB")
 		}
-		area.Right(x, 0, percent(totals[i].use), chart.Style{}.Bold())
-		shared = max(shared, v.drawBand(area.Sub(left, 0, w, rows), b.ports, deep, byMean))
+		area.Right(x, y, percent(totals[i].use), chart.Style{}.Bold())
+		shared = max(shared, v.drawBand(area.Sub(left, 0, w, rows), b.ports, deep, byMean, y > 0))
 	}
 	if head.H() > 0 {
 		what, by := "a cell is one port", "busiest"
@@ -192,10 +204,14 @@ func drawHeat(v *view) {
 
 // drawBand fills a with ports, down each column and then rightwards, so that
 // bands of the same nodes line up. It returns the most ports in a cell.
-func (v *view) drawBand(a chart.Area, ports []int, deep engine.Bytes, byMean bool) int {
+func (v *view) drawBand(a chart.Area, ports []int, deep engine.Bytes, byMean, tall bool) int {
 	if len(ports) <= a.W() {
 		w := a.W() / len(ports)
 		for i, port := range ports {
+			if tall {
+				v.drawPortColumn(a.Sub(i*a.W()/len(ports), 0, max(w-1, 1), a.H()), port, deep)
+				continue
+			}
 			glyph, style := v.heatCell(ports[i:i+1], deep, byMean)
 			cell := a.Sub(i*a.W()/len(ports), 0, max(w-1, 1), 1)
 			if name := v.Network.Ports[port].Name; w >= 12 {
@@ -215,6 +231,29 @@ func (v *view) drawBand(a chart.Area, ports []int, deep engine.Bytes, byMean boo
 		a.Set(i/rows, i%rows, glyph, style)
 	}
 	return (len(ports) + cells - 1) / cells
+}
+
+// tallestPort bounds the rows of a port's column.
+const tallestPort = 8
+
+// drawPortColumn draws a port's use as a column, over its name and under any sign of trouble.
+func (v *view) drawPortColumn(a chart.Area, port int, deep engine.Bytes) {
+	column, foot := a.SplitY(a.H() - 1)
+	ends := v.Network.Ports[port].Name
+	host, peer, _ := strings.Cut(ends, ":")
+	if v.Network.Nodes[v.Network.Ports[port].Peer].Tier == 0 {
+		host = peer
+	}
+	foot.Text(0, 0, fitting(a.W(), ends, host), chart.Fg(themes.Dim))
+	glyph, style := v.heatCell([]int{port}, deep, false)
+	use := v.heat([]int{port}).use
+	column.Row(column.H()-1).Fill('·', chart.Fg(themes.Faint))
+	for x := 0; x < a.W() && use >= idleUse; x++ {
+		column.Column(x, use, themes.Heat(heatLevel(use)))
+	}
+	if glyph != '·' && (glyph < '▁' || glyph > '█') {
+		column.Set(0, max(column.H()-1-int(math.Ceil(use*float64(column.H()))), 0), glyph, style)
+	}
 }
 
 func (v *view) heatKeys(deep, deepest engine.Bytes, totals []heat) []chart.Key {

@@ -70,7 +70,7 @@ func TestInstrumentsShowTheLanesFigures(t *testing.T) {
 		{"pulse", lab, []string{"0.04 -0.20 0.76 0.00", "DFE    0.37"}},
 		{"pulse", echo, []string{"+0.12 at 24"}},
 		{"bathtub", lab, []string{"↔ 0.167 UI"}},
-		{"bert", lab, []string{"0 errors in 100,000 bits", "< 3e-5", "takes 12.3 s"}},
+		{"bert", lab, []string{"0 errors in 100,000 bits", "< 3e-5", "takes 12.3 s", "3e12        14.1 s"}}, // 3e12 bits at 212.5 Gb/s
 		{"channel", lab, []string{"= -1.9 dB"}},
 		{"adaptation", lab, []string{"settles in 88.8 µs"}},
 	} {
@@ -113,5 +113,26 @@ func BenchmarkEye(b *testing.B) {
 		grid := chart.NewGrid(140, 36, look)
 		p.DrawLane(grid.Area(), r)
 		grid.Render()
+	}
+}
+
+func TestANarrowPulseCutsNoNumberShort(t *testing.T) {
+	got := instrument(t, "pulse", "dark", countedReadings(phy.Tune(phy.Config{})), 40, 14).Plain()
+	if !strings.Contains(got, "CTLE   -10dB") || strings.Count(got, "…") != strings.Count(got, " …") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestATallBERTChartsItsBursts(t *testing.T) {
+	r := countedReadings(phy.Tune(phy.Config{}))
+	r.Count.BitErrors, r.Count.SymbolErrors, r.Count.Bursts = 80, 80, [8]int64{40, 20}
+	grid := instrument(t, "bert", "dark", r, 44, 24)
+	s := screen{grid.Area(), grid.Plain()}
+	heights := map[int]int{}
+	for _, at := range s.cells(themes.Warn, oneOf("█")) {
+		heights[at.x]++
+	}
+	if s.find(t, "average 1.33"); heights[s.find(t, "40").x] != 10 || heights[s.find(t, " 20 ").x+1] != 5 {
+		t.Errorf("got\n%s", s.text)
 	}
 }

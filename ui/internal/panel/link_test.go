@@ -58,6 +58,7 @@ func TestCreditBarsKeepTheirLength(t *testing.T) {
 	if held+flying+back != 46 || held != 23 || flying < 9 || flying > 10 {
 		t.Errorf("got\n%s", s.text)
 	}
+	draw(t, "channels", 64, 12, f, Options{}).find(t, "held           23  by the sender")
 	draw(t, "credits", 70, 12, f, Options{}).find(t, "23 fill the link")
 }
 
@@ -126,5 +127,23 @@ func TestAShortLadderReachesTheReplay(t *testing.T) {
 	got := upToTheReplay(events, 0, &fabric.LinkState{}, 4)
 	if len(got) != 4 || got[1].Kind != fabric.LinkAck || got[2].Kind != fabric.LinkNAK {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestCloseEditsOfOneSettingShowTheirValues(t *testing.T) {
+	s := draw(t, "ber", 48, 12, frameOf(example(t, "hot-cable"), 1100*engine.Microsecond, math.MaxInt), Options{Horizon: 3 * engine.Millisecond})
+	if s.find(t, "=70C").x >= s.find(t, "temperature=85C").x {
+		t.Errorf("got\n%s", s.text)
+	}
+}
+
+func TestATallHeatMapGivesEachPortAColumn(t *testing.T) {
+	s := draw(t, "heat", 60, 24, frameOf(network(t, `kind = "star", hosts = 2`), 50*engine.Microsecond, math.MaxInt), Options{})
+	heights := map[int]int{}
+	for _, at := range s.cells(themes.Heat(themes.HeatLevels-1), oneOf("█▇")) {
+		heights[at.x]++
+	}
+	if heights[s.find(t, "s0:h0").x] != tallestPort-1 || heights[s.find(t, "h1:s0").x] != tallestPort-1 {
+		t.Errorf("got\n%s", s.text)
 	}
 }

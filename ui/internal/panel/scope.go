@@ -91,20 +91,39 @@ func worstISI(p phy.Pulse) []string {
 	return words
 }
 
+// pulseLines gives the interference and the taps in lines of some width. No
+// number is cut short, since -1 is not -10.
+func pulseLines(worst []string, lane *phy.Lane, width int) (lines [][]chart.Span) {
+	const nameWidth = 7
+	add := func(name, separator string, items []string) {
+		text := strings.Join(items, separator)
+		for n := len(items) - 1; n > 0 && chart.Width(text) > width-nameWidth; n-- {
+			text = strings.Join(items[:n], separator) + " …"
+		}
+		lines = append(lines, labelled(fmt.Sprintf("%-*s", nameWidth, name), text))
+	}
+	if worst != nil {
+		add("ISI", ", ", worst)
+	}
+	for _, row := range Taps(lane) {
+		if taps, ctle, both := strings.Cut(row[1], " CTLE "); both && len(row[1]) > width-nameWidth {
+			add(row[0], " ", strings.Fields(taps))
+			add("CTLE", "", []string{ctle})
+		} else {
+			add(row[0], " ", strings.Fields(row[1]))
+		}
+	}
+	return lines
+}
+
 func drawPulse(v *view, r *Readings) {
 	p, taps := r.pulse, r.Lane.Equalisers()
 	worst, title := worstISI(p), r.titled("Pulse")
 	if v.short() {
 		title = "Pulse"
 	}
-	var lines [][]chart.Span
-	if worst != nil {
-		lines = append(lines, labelled("ISI    ", strings.Join(worst, ", ")))
-	}
-	for _, row := range Taps(r.Lane) {
-		lines = append(lines, labelled(fmt.Sprintf("%-7s", row[0]), row[1]))
-	}
-	body, labels := v.axisRow(v.captions(v.box(title, ""), lines...))
+	inside := v.box(title, "")
+	body, labels := v.axisRow(v.captions(inside, pulseLines(worst, r.Lane, inside.W()-2)...))
 	// Show the echo only where the symbols near the peak would still be clear.
 	last := min(p.First+len(p.Cursors)-1, max(len(taps.DFE)+2, 8, body.W()/3-4))
 	axis := chart.XAxis{From: max(float64(p.First), -3) - 0.5, To: float64(last) + 0.5, Unit: chart.Unit{Name: "UI"}}

@@ -86,7 +86,7 @@ func (v *controllerView) actions() []action {
 func (v *controllerView) askCondition() {
 	s, state := v.session, v.state()
 	v.zoomed = false
-	advice := "Pause when this comes to hold; empty clears it. Names: " + strings.Join(state.Names, " ")
+	const advice = "The run pauses when this comes to hold. An empty line clears it."
 	v.typing = s.typeInto("rate < 1e9", advice, func(text string) tea.Cmd {
 		if text = strings.TrimSpace(text); text != "" {
 			if _, err := custom.Condition(text, state.Names); err != nil {
@@ -99,6 +99,23 @@ func (v *controllerView) askCondition() {
 		return nil
 	})
 	v.typing.input.SetValue(state.Condition)
+}
+
+func (v *controllerView) asking() bool { return v.typing != nil && v.session.field == v.typing }
+
+// drawNames lists what a condition can test: the values, and then the events.
+func drawNames(c canvas, names []string) {
+	isEvent := func(name string) bool { return strings.HasPrefix(name, "on_") }
+	values := wrap(paint(themes.Text, strings.Join(slices.DeleteFunc(slices.Clone(names), isEvent), " ")), c.W())
+	events := wrap(paint(themes.Accent, strings.Join(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isEvent(name) }), " ")), c.W())
+	example := wrap(paint(themes.Dim, "as in: on_cnp and rate < 1e9"), c.W())
+	lines := slices.Concat(values, []string{""}, events, []string{""}, example)
+	if len(lines) > c.H() {
+		lines = slices.Concat(values, events, example)
+	}
+	for y, line := range lines {
+		c.ANSI(0, y, line)
+	}
 }
 
 func (v *controllerView) draw(c canvas) {
@@ -125,7 +142,9 @@ func (v *controllerView) draw(c canvas) {
 	list, context := top.splitX(top.W() - min(max(top.W()*2/5, 36), 48))
 	calls := v.calls()
 	v.drawEvents(list, calls)
-	if cursor := len(calls) - 1 - v.back; cursor >= 0 {
+	if cursor := len(calls) - 1 - v.back; v.asking() {
+		drawNames(context.box("Names to use", false), state.Names)
+	} else if cursor >= 0 {
 		drawCall(context, calls[cursor], state.Metered)
 	} else {
 		context.box("Context", false).Message("No event to show.", chart.Fg(themes.Dim))
@@ -143,10 +162,11 @@ func (v *controllerView) drawEvents(frame canvas, calls []fabric.Call) {
 	c := frame.box(title, s.focused() == mainPane)
 	frame.onScroll(v.move)
 	switch {
-	case v.typing != nil && s.field == v.typing:
+	case v.asking():
 		var line canvas
 		c, line = c.splitY(c.H() - 1)
-		x := line.Text(0, 0, "break on ", chart.Fg(themes.Accent))
+		line.highlight()
+		x := line.Text(0, 0, "break on ", chart.Fg(themes.Accent).Bold())
 		line.ANSI(x, 0, v.typing.view(line.W()-x))
 	case v.back > 0:
 		frame.caption(frame.H()-1, "held · end follows the run again", themes.Warn)
@@ -171,7 +191,7 @@ func (v *controllerView) drawEvents(frame canvas, calls []fabric.Call) {
 	stamp := microseconds(calls[len(calls)-1])
 	for i := v.top; i < min(v.top+c.H(), len(calls)); i++ {
 		row, call := c.row(i-v.top), calls[i]
-		if i == cursor {
+		if i == cursor && !v.asking() {
 			row.highlight()
 			row.Set(0, 0, '▸', chart.Fg(themes.Accent))
 		}
@@ -282,7 +302,7 @@ func drawCall(frame canvas, call fabric.Call, metered bool) {
 	column := 10
 	for _, n := range context {
 		was, is := apart(n)
-		column = max(column, chart.Width(was), chart.Width(is)+1)
+		column = max(column, chart.Width(was), chart.Width(is)+1+min(c.W()/40, 1))
 	}
 	before, after := c.W()-column, c.W()
 	c.Right(before, 0, "before", chart.Fg(themes.Dim))

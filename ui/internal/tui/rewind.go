@@ -174,7 +174,11 @@ func (s *session) drawScrubber() {
 	axis := chart.XAxis{To: snap.Reached.Seconds()}
 	cell := func(t engine.Time) int { return min(axis.Cell(t.Seconds(), row.W()), row.W()-1) }
 	row.Fill('─', chart.Fg(themes.Border))
-	row.Sub(0, 0, cell(snap.Cursor), 1).Fill('━', chart.Fg(themes.Accent))
+	if snap.Replaying && s.slowReplay() { // the bar fills as the replay nears the cursor
+		row.Sub(0, 0, int(snap.Progress*float64(cell(snap.Cursor))), 1).Fill('━', chart.Fg(themes.Warn))
+	} else {
+		row.Sub(0, 0, cell(snap.Cursor), 1).Fill('━', chart.Fg(themes.Accent))
+	}
 	for _, edit := range snap.Frame.Edits {
 		row.Set(cell(edit.At), 0, '┊', chart.Fg(themes.Edit))
 	}

@@ -98,8 +98,12 @@ func (v *whyView) charts() (*fabric.Frame, []string) {
 func (v *whyView) drawProgress(c canvas) {
 	const width = 40
 	reached, y := engine.Time(v.asking.reached.Load()), c.H()/2
-	c.row(y-1).Message("Running again from zero, and watching: "+reached.String(), chart.Fg(themes.Text))
-	c.Bar((c.W()-width)/2, y+1, width, explain.Fraction(reached, v.asking.until), themes.Accent)
+	x, done := (c.W()-width)/2, explain.Fraction(reached, v.asking.until)
+	c.Centre(y-3, "Finding where the time went", chart.Fg(themes.Accent).Bold())
+	c.Centre(y-2, "The run is repeated from zero, and watched.", chart.Fg(themes.Text))
+	c.Bar(x, y, width, done, themes.Accent)
+	c.Text(x, y+1, reached.String()+" of "+v.asking.until.String(), chart.Fg(themes.Dim))
+	c.Right(x+width, y+1, fmt.Sprintf("%.0f%%", 100*done), chart.Style{}.Bold())
 }
 
 func drawPart(c canvas, part fabric.Part, span engine.Time) {
