@@ -185,6 +185,9 @@ func drawHeat(v *view) {
 	}
 	if head.H() > 0 {
 		what, by := "a cell is one port", "busiest"
+		if most <= w && rows > 1 {
+			what = "a column is one port"
+		}
 		if byMean {
 			by = "mean"
 		}

@@ -76,13 +76,26 @@ func drawLatest(c canvas, log []fabric.LogEntry) {
 		c.Right(indent-1, y, e.At.String(), chart.Fg(logRole(e.Kind)))
 		lines := wrap(paint(themes.Dim, e.Text), c.W()-indent)
 		if len(lines)-1 > spare {
-			lines = []string{paint(themes.Dim, chart.Truncate(e.Text, c.W()-indent))}
+			lines = []string{paint(themes.Dim, shortEntry(e.Text, c.W()-indent))}
 		}
 		for i, line := range lines {
 			c.ANSI(indent, y+i, line)
 		}
 		y, spare = y+len(lines), spare-len(lines)+1
 	}
+}
+
+// shortEntry fits an entry of the log to a width. An edit loses the start of its key before its value.
+func shortEntry(text string, width int) string {
+	for chart.Width(text) > width {
+		key, _, isEdit := strings.Cut(text, " = ")
+		dot := strings.IndexByte(key, '.')
+		if !isEdit || dot < 0 || strings.Contains(key, " ") {
+			break
+		}
+		text = text[dot+1:]
+	}
+	return chart.Truncate(text, width)
 }
 
 // total is one line of the totals. Its role applies once it is above zero.
