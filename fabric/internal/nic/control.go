@@ -71,11 +71,8 @@ func (n *NICs) serve(p *Pair) {
 			p.timers[i].Set(n.clock, due, n.rang, p.index*algos.Timers+uint32(i))
 		}
 	}
-	if asked.Stage != "" {
-		p.stage = asked.Stage
-		if n.ledger.On() {
-			n.ledger.Observer.Observe(trace.Record{Signal: trace.Stage, Port: topology.NoPort, Flow: p.Flow, Text: asked.Stage})
-		}
+	if asked.Stage != "" && n.ledger.On() {
+		n.ledger.Observer.Observe(trace.Record{Signal: trace.Stage, Port: topology.NoPort, Flow: p.Flow, Text: asked.Stage})
 	}
 	if asked.Probe {
 		n.originate(p, p.port.id, packet.Probe, p.class, p.There, p.nic.Header+plan.ProbeExtra)

@@ -120,7 +120,7 @@ func (n *NICs) load(p *Pair, a *algos.Algorithm) {
 	if old.Guest == nil {
 		old.initial = dials{rate: p.qp.LineRate, window: was.window}
 	}
-	p.algo, p.controller, p.guest, p.stage = a, next, guest{Guest: next, stoppedAt: old.stoppedAt}, ""
+	p.algo, p.controller, p.guest = a, next, guest{Guest: next, stoppedAt: old.stoppedAt}
 	n.stamp(p, algos.Event{Kind: algos.Init})
 	n.before(p)
 	p.qp.Rate, p.qp.Window = p.qp.LineRate, 0

@@ -65,7 +65,6 @@ type Pair struct {
 	algo       *algos.Algorithm
 	limit      engine.Rate // the lower of line rate and cap
 	timers     [algos.Timers]engine.Timer
-	stage      string
 	rateStep   engine.Rate
 	// plain is true if nothing need be done around a call of the controller.
 	plain    bool
@@ -170,7 +169,7 @@ func (n *NICs) Configure(p *Pair, s Settings) {
 	default:
 		p.stopTimers()
 		p.watchdog.Stop()
-		p.algo, p.controller, p.guest, p.stage, p.qp.Window = s.Algo, s.Algo.New(), guest{}, "", 0
+		p.algo, p.controller, p.guest, p.qp.Window = s.Algo, s.Algo.New(), guest{}, 0
 		n.control(p, algos.Event{Kind: algos.Init})
 	}
 	n.offer(p)
@@ -208,7 +207,6 @@ type State struct {
 	// WireSent counts the bytes that have left by now, with headers and resends.
 	WireSent engine.Bytes
 	RTT      engine.Time
-	Stage    string
 	Path     algos.Path
 }
 
@@ -217,7 +215,7 @@ func (n *NICs) State(p *Pair) State {
 	unsent := p.qp.LineRate.BytesIn(max(p.sendEnds-n.clock.Now(), 0))
 	return State{
 		Rate: p.pacedRate, Window: p.qp.Window, InFlight: p.qp.InFlight,
-		WireSent: max(p.wireSent-unsent, 0), RTT: p.rtt, Stage: p.stage, Path: p.qp.Path,
+		WireSent: max(p.wireSent-unsent, 0), RTT: p.rtt, Path: p.qp.Path,
 	}
 }
 
