@@ -2,6 +2,7 @@ package labs_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -59,6 +60,9 @@ func TestBuiltinCourseKeepsItsForm(t *testing.T) {
 			must(t, s.Prepare())
 			if len(s.Questions) < 2 || !s.Questions[0].Prediction || s.Questions[len(s.Questions)-1].Prediction || len(s.Hints) != 3 {
 				t.Errorf("%s needs a prediction, a question after the run and three hints", s.Name())
+			}
+			if s.Drawn() == "" || !slices.ContainsFunc(s.Questions, func(q *labs.Question) bool { return q.Kind == labs.Number && !q.Prediction }) {
+				t.Errorf("%s needs a calculation on drawn numbers, or trial and copying could finish it", s.Name())
 			}
 			if n := max(linesAt(paneWidth, s.Text), linesAt(paneWidth, s.Task)); n > paneHeight {
 				t.Errorf("%s has a text of %d lines, which needs scrolling on a small screen", s.Name(), n)

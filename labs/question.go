@@ -243,6 +243,10 @@ func isNear(x float64, truth metric.Value, within float64) bool {
 	return truth.Missing == "" && math.Abs(x-truth.Number) <= (within+1e-9)*math.Abs(truth.Number)
 }
 
+// closeFactor is how far out a calculation must be to be told which way. Any
+// nearer, and the replies would lead to the answer with no sum done.
+const closeFactor = 3
+
 // diagnose says what probably led to a wrong number.
 func (q *Question) diagnose(given float64, truth metric.Value, values readings) string {
 	for _, m := range q.mistakes {
@@ -269,7 +273,10 @@ func (q *Question) diagnose(given float64, truth metric.Value, values readings) 
 			return fmt.Sprintf("That is %s times too little. %s", slip.name, slip.advice)
 		}
 	}
-	if given > truth.Number {
+	switch ratio := given / truth.Number; {
+	case !q.Prediction && ratio > 1.0/closeFactor && ratio < closeFactor:
+		return "That is the right order of size, but not the answer. Check each term of your sum."
+	case given > truth.Number:
 		return "That is too high."
 	}
 	return "That is too low."

@@ -30,6 +30,9 @@ func TestJudge(t *testing.T) {
 		{size, "10 KB", true, "10 KB", "All of it."},
 		{size, "1,250 B", false, "", "That is 8 times too little."},
 		{size, "80MB", false, "", "That is 8,000 times too much."},
+		{size, "40 KB", false, "", "That is too high."},
+		{size, "20 KB", false, "", "That is the right order of size"},
+		{size, "5 KB", false, "", "That is the right order of size"},
 		{words, "It waits for each ACK.", true, "", "The sender waits."},
 	} {
 		f, err := questions[c.question].Judge(t.Context(), c.answer)
