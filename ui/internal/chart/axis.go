@@ -175,7 +175,7 @@ func percentScale(lo float64, rows int) yScale {
 	below := max(rows-2, 1)
 	best := yScale{rows: rows, step: 100, every: 1, percent: true}
 	for _, step := range []float64{50, 25, 20, 10, 5} {
-		every := min(int(step*float64(below)/max(100-lo, step)), below)
+		every := min(int(step*float64(below)/max(100-lo, step)), below, 4+rows/12)
 		if every >= min(2, 1+rows/8) && float64(every)/step >= float64(best.every)/best.step {
 			best.step, best.every = step, every
 		}

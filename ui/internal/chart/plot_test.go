@@ -132,7 +132,7 @@ func TestPercentagesStopAtAHundred(t *testing.T) {
 	for rows := 3; rows < 60; rows++ {
 		for lo := 0.0; lo <= 80; lo += 3.2 {
 			s := percentScale(lo, rows)
-			if s.label(0, Unit{}) != "" || s.label(1, Unit{}) != "100" || s.dot(lo) >= rows*DotsY {
+			if s.label(0, Unit{}) != "" || s.label(1, Unit{}) != "100" || s.dot(lo) >= rows*DotsY || s.every > 4+rows/12 {
 				t.Fatalf("%d rows from %g: %+v", rows, lo, s)
 			}
 			for row := range rows {

@@ -82,7 +82,7 @@ func drawDecades(row chart.Area, x chart.XAxis) {
 	for power := x.From; power <= x.To; power++ {
 		label := setting.KindTime.Format(math.Pow10(int(power)))
 		w := chart.Width(label)
-		if at := max(min(x.Cell(power, row.W())-w/2, row.W()-w), 0); row.Blank(max(at-2, 0), 0, w) {
+		if at := max(min(x.Cell(power, row.W())-w/2, row.W()-w), 0); row.Blank(max(at-1, 0), 0, w) {
 			row.Text(at, 0, label, chart.Fg(themes.Dim))
 		}
 	}

@@ -140,7 +140,7 @@ func (v *view) lanes(empty, heading string, lanes ...lane) {
 	for i, l := range lanes {
 		top := i * body.H() / len(lanes)
 		h := (i+1)*body.H()/len(lanes) - top
-		if len(lanes) > 2 { // many lanes are all one height
+		if len(lanes) > 2 || unit == shareOfTime { // many lanes are all one height, as are those of one scale
 			h = body.H() / len(lanes)
 			top = i*h + body.H()%len(lanes)
 		}
