@@ -216,11 +216,13 @@ func (p *Axes) LabelLevel(y float64, text string, s Style) bool {
 	if p.Field.Look().ASCII() { // "vKmin" would be a word
 		pointers[1], pointers[2] = "↓ ", "↑ "
 	}
-	for i, row := range [...]int{line, line - 1, line + 1} {
-		text := pointers[i] + text
-		for x := p.Field.w - Width(text); x >= p.Field.w/4; x-- {
-			if !p.wordAt(x+Width(text)+1, row) && !p.wordAt(x+Width(text)+2, row) && p.Label(text, s, [2]int{x, row}) {
-				return true
+	for _, leftmost := range [...]int{p.Field.w / 4, 1} {
+		for i, row := range [...]int{line, line - 1, line + 1} {
+			text := pointers[i] + text
+			for x := p.Field.w - Width(text); x >= leftmost; x-- {
+				if !p.wordAt(x+Width(text)+1, row) && !p.wordAt(x+Width(text)+2, row) && p.Label(text, s, [2]int{x, row}) {
+					return true
+				}
 			}
 		}
 	}

@@ -143,3 +143,12 @@ func TestPercentagesStopAtAHundred(t *testing.T) {
 		}
 	}
 }
+
+func TestALevelIsNamedAtTheLeftIfOnlyThatIsClear(t *testing.T) {
+	g := NewGrid(44, 3, InlineLook(NoColour))
+	axes := NewAxes(g.Area(), XAxis{To: 1}, 0, 100, Unit{}, 0)
+	axes.Field.Sub(16, 0, 44, 3).Fill('x', Style{})
+	if !axes.LabelLevel(50, "line rate", Style{}) {
+		t.Errorf("got\n%s", g.Plain())
+	}
+}
