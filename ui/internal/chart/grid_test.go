@@ -189,4 +189,7 @@ func TestAnInlinePictureKeepsTheTerminalsColours(t *testing.T) {
 	if a.Fg == nil || a.Bg == nil || b.Fg == nil || b.Bg != nil || c.Fg != nil || c.Bg != nil || c.Attrs != cellbuf.BoldAttr {
 		t.Errorf("got %q", g.Render())
 	}
+	if got := InlineLook(Colours16).Styled("a", Fg(themes.Accent)); got != "\x1b[94;49ma\x1b[m" {
+		t.Errorf("among 16 colours, got %q", got)
+	}
 }

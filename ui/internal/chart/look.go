@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
@@ -95,6 +96,9 @@ func InlineLook(depth Depth) *Look {
 		role := themes.Role(i)
 		colour := blend(light.Colour(role), dark.Colour(role))
 		colour.Terminal = role == 0 || role == themes.Text
+		// Among 16 colours, blue is lost on black and white on white.
+		const blue, white, brightBlack, brightBlue = 4, 7, 8, 12
+		colour.Basic = cmp.Or(map[int]int{blue: brightBlue, white: brightBlack}[colour.Basic], colour.Basic)
 		l.fg[role] = sgr(colour, depth, foreground)
 		l.soft[role] = l.fg[role]
 	}
