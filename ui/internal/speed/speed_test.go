@@ -45,7 +45,8 @@ func TestCountsTheHopsThatHTSimMakes(t *testing.T) {
 	}
 }
 
-// BenchmarkCases loads, builds, runs and reports each case in this process, for profiling.
+// BenchmarkCases loads, builds, runs and reports each case in this process, for
+// profiling. The last adds the pacing and the timers that the others lack.
 func BenchmarkCases(b *testing.B) {
 	for _, c := range Cases() {
 		b.Run(c.Name+"/"+string(c.Transport), func(b *testing.B) {
@@ -59,4 +60,9 @@ func BenchmarkCases(b *testing.B) {
 			b.ReportMetric(float64(f.Events())/float64(w.hops), "events/hop")
 		})
 	}
+	b.Run("dcqcn", func(b *testing.B) {
+		for b.Loop() {
+			finish(b, "incast").Report()
+		}
+	})
 }
