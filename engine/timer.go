@@ -13,11 +13,26 @@ type Timer struct {
 
 // Set makes the timer fall due at t.
 func (t *Timer) Set(q *Queue, at Time, kind Kind, arg uint32) {
-	t.due, t.running = at, true
-	if !t.queued || at < t.event {
-		t.event, t.queued = at, true
+	if t.move(at) {
 		q.At(at, kind, arg)
 	}
+}
+
+// SetAfter makes the timer fall due d from now.
+func (t *Timer) SetAfter(q *Queue, d Delay, kind Kind, arg uint32) {
+	if t.move(q.now + d.length) {
+		q.After(d, kind, arg)
+	}
+}
+
+// move changes the deadline, and reports whether that needs a new event.
+func (t *Timer) move(at Time) bool {
+	t.due, t.running = at, true
+	if t.queued && at >= t.event {
+		return false
+	}
+	t.event, t.queued = at, true
+	return true
 }
 
 // Stop cancels the timer.

@@ -64,11 +64,7 @@ func (n *NICs) serve(p *Pair) {
 		case asked.After[i] == engine.Never:
 			p.timers[i].Stop()
 		default:
-			due := n.clock.Now() + max(asked.After[i], minTimer)
-			if tick := p.nic.TimerTick; tick > 0 {
-				due = (due + tick - 1) / tick * tick
-			}
-			p.timers[i].Set(n.clock, due, n.rang, p.index*algos.Timers+uint32(i))
+			n.setTimer(p, i, max(asked.After[i], minTimer))
 		}
 	}
 	if asked.Stage != "" && n.ledger.On() {
@@ -77,6 +73,23 @@ func (n *NICs) serve(p *Pair) {
 	if asked.Probe {
 		n.originate(p, p.port.id, packet.Probe, p.class, p.There, p.nic.Header+plan.ProbeExtra)
 	}
+}
+
+// crowd is the number of pairs from which their timers are worth lanes of the clock.
+const crowd = 256
+
+func (n *NICs) setTimer(p *Pair, i int, length engine.Time) {
+	if now, tick := n.clock.Now(), p.nic.TimerTick; tick > 0 {
+		length = (now+length+tick-1)/tick*tick - now
+	}
+	delay := engine.Once(length)
+	switch period := &n.periods[i]; {
+	case period.Length() == length:
+		delay = *period
+	case period.Length() == 0 && len(n.pairs) >= crowd:
+		*period = n.clock.Prepare(length)
+	}
+	p.timers[i].SetAfter(n.clock, delay, n.rang, p.index*algos.Timers+uint32(i))
 }
 
 func (n *NICs) onTimer(arg uint32) {

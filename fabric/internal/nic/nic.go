@@ -47,6 +47,8 @@ type NICs struct {
 	entropy *rand.Rand
 
 	paced, timedOut, rang engine.Kind
+	// periods holds a guess at the usual length of each of the controllers' timers.
+	periods [algos.Timers]engine.Delay
 
 	guests
 }
