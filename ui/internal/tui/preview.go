@@ -156,7 +156,7 @@ func (au *author) onVerified(v labs.Verdict) {
 	case len(v.Problems) > 0:
 		au.unsound = v.Problems[0]
 	default:
-		au.app.sayOfFile(themes.Good, "✓ This step verifies. Watching %s: save a file and it reloads.", tail(au.draft.Dir, au.app.width-62))
+		au.app.sayOfFile(themes.Good, "✓ This step verifies. Watching %s: save a file and it reloads.", tail(au.draft.Dir, max(au.app.width, minWidth)-62))
 	}
 }
 

@@ -74,6 +74,10 @@ func TestPreviewReloadsAndKeepsTheLastGoodVersion(t *testing.T) {
 		save(t, path, strings.Replace(read(t, path), old, with, 1))
 	}
 	d.sees("This step verifies")
+	d.resize(0, 0) // the verdict can come before the terminal's size
+	a.author.onVerified(labs.Verdict{Step: a.author.step})
+	d.resize(minWidth, minHeight)
+	d.sees("pipe: save a file")
 	change("fill.md", "h0 sends", "Zebras send")
 	d.sees("Zebras send")
 	change("lab.toml", "panels =", "panles =")
@@ -81,6 +85,14 @@ func TestPreviewReloadsAndKeepsTheLastGoodVersion(t *testing.T) {
 	change("lab.toml", "panles =", "panels =")
 	change("fill.toml", `"10KB"`, `"55KB"`)
 	d.sees("the starter already passes", "55 KB")
+}
+
+func TestTailShortensToAnyWidth(t *testing.T) {
+	for width, want := range map[int]string{-62: "…", 0: "…", 4: "…路b", 6: "a/路b"} {
+		if got := tail("a/路b", width); got != want {
+			t.Errorf("at %d: got %q, want %q", width, got, want)
+		}
+	}
 }
 
 func builtinWorkspace(t *testing.T) *labs.Workspace {

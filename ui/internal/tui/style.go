@@ -53,7 +53,7 @@ func tail(text string, width int) string {
 		return text
 	}
 	runes := []rune(text)
-	runes = runes[max(len(runes)-width, 0):]
+	runes = runes[max(len(runes)-max(width, 0), 0):]
 	for len(runes) > 0 && chart.Width(string(runes)) >= width {
 		runes = runes[1:]
 	}
