@@ -55,7 +55,10 @@ func (h *hpccImport) writeController() {
 	if h.flag("GLOBAL_T") {
 		rtt = "network"
 	}
-	h.linef("window_rule = %q\nbase_rtt = %q\n", rule, rtt)
+	if h.linef("window_rule = %q", rule); rule != "none" || h.mode == modeHPCC {
+		h.linef("base_rtt = %q", rtt)
+	}
+	h.linef("")
 }
 
 // warnIf warns of a flag that has a value which cannot be carried over.
