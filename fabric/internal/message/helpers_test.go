@@ -50,8 +50,8 @@ func newWorld(t fataler, hosts, perHost int, settings string) *world {
 		s, _ := scenario.ParseSetting(text)
 		set = append(set, s)
 	}
-	// The flow only gives the job its controller, and starts too late to matter.
-	s, err := scenario.Parse("test.toml", fmt.Sprintf("[topology]\nkind='star'\nhosts=%d\n[[flows]]\nfrom='h0'\nto='h1'\nstart='1000s'", hosts), set...)
+	// The flow only gives the job its controller, and starts too late to matter. The job is replaced.
+	s, err := scenario.Parse("test.toml", fmt.Sprintf("[topology]\nkind='star'\nhosts=%d\n[[flows]]\nfrom='h0'\nto='h1'\nstart='1000s'\n[mpi]\nworkload='ping-pong'\nranks=2", hosts), set...)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
