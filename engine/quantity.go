@@ -168,6 +168,32 @@ func (t Time) String() string {
 	return rounded(int64(t), "ps", "ns", "µs", "ms", "s")
 }
 
+// Beside is String for a time that stands beside another, as at the ends of a
+// span. Where three digits are too few to show the gap between them, it gives
+// enough for two digits of that gap, such as "12.6042 ms".
+func (t Time) Beside(other Time) string {
+	gap, place := max(t, other)-min(t, other), Time(1)
+	for t/place >= 1000 {
+		place *= 10
+	}
+	if gap <= 0 || gap >= place || t == Never {
+		return t.String()
+	}
+	unit, names := Time(1), []string{"ps", "ns", "µs", "ms", "s"}
+	for ; t/unit >= 1000 && len(names) > 1; names = names[1:] {
+		unit *= 1000
+	}
+	decimals := 0
+	for place = unit; place > max(gap/10, 1); place /= 10 {
+		decimals++
+	}
+	digits := big.NewRat(int64(t), int64(unit)).FloatString(decimals)
+	if decimals > 0 {
+		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
+	}
+	return digits + " " + names[0]
+}
+
 // String gives b to three significant digits, such as "412 KB".
 func (b Bytes) String() string { return rounded(int64(b), "B", "KB", "MB", "GB", "TB") }
 

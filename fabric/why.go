@@ -115,7 +115,7 @@ func (t Tape) Why(ctx context.Context, q Question, progress func(engine.Time)) (
 			return nil, err
 		}
 		if r.Done() || f.stopped != Running {
-			return nil, &setting.Error{Cause: fmt.Sprintf("%s had ended by then, at %s", f.askedAbout(q), r.Answer().To), Fix: "ask about an earlier time"}
+			return nil, f.tooLate(q, r)
 		}
 		r.Open()
 	}
@@ -123,6 +123,20 @@ func (t Tape) Why(ctx context.Context, q Question, progress func(engine.Time)) (
 		return nil, err
 	}
 	return f.explanation(q, r)
+}
+
+// tooLate says what ended before the stretch that was asked about: the subject, or the run.
+func (f *Fabric) tooLate(q Question, r *why.Recorder) error {
+	ended := r.Done()
+	at := r.Answer().To.Beside(q.to)
+	cause := "the run had ended by then, at " + at
+	switch {
+	case ended:
+		cause = f.askedAbout(q) + " had ended by then, at " + at
+	case q.about != aboutPort:
+		cause += ", with " + f.askedAbout(q) + " unfinished"
+	}
+	return &setting.Error{Cause: cause, Fix: "ask about an earlier time"}
 }
 
 // recorderFor checks a question, and sets a fabric that has not begun to answer it.
@@ -208,7 +222,7 @@ func (f *Fabric) explanation(q Question, r *why.Recorder) (*Explanation, error) 
 	if f.stopped == Faulted && !ended {
 		e.Fault = f.Fault().Error()
 	}
-	e.Outcome = fmt.Sprintf("from %s to %s", a.From, a.To)
+	e.Outcome = fmt.Sprintf("from %s to %s", a.From.Beside(a.To), a.To.Beside(a.From))
 	switch {
 	case q.about == aboutFlow:
 		f.flowOutcome(e, q.index, ended)

@@ -57,7 +57,7 @@ func (w window) String() string {
 	case w.to == engine.Never:
 		return fmt.Sprintf("after %s", w.from)
 	}
-	return fmt.Sprintf("from %s to %s", w.from, w.to)
+	return fmt.Sprintf("from %s to %s", w.from.Beside(w.to), w.to.Beside(w.from))
 }
 
 // window binds what follows a signal among a function's arguments.
@@ -154,7 +154,7 @@ func (b *binder) measure(sig signal, how reading, w window) (term, error) {
 		x, ok := how.read(meters[member])
 		switch now := r.fabric.Now(); {
 		case w.from > 0 && now <= w.from:
-			return missing(fmt.Sprintf("the run ended at %s, before the window opens at %s", now, w.from))
+			return missing(fmt.Sprintf("the run ended at %s, before the window opens at %s", now.Beside(w.from), w.from.Beside(now)))
 		case !ok:
 			return missing(fmt.Sprintf("%s had no %s %s", r.label(sig.of.scope, sig.of.indexes[member]), sig.Name, w))
 		}

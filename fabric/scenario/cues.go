@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,7 +34,7 @@ type Cue struct {
 	Panels  []string
 	Caption string
 
-	panelsAt *origin
+	at, panelsAt *origin
 }
 
 // PanelFault returns an error that points at the cue's panels.
@@ -54,6 +55,7 @@ func readCues(d *document) (cues []Cue, err error) {
 			return nil, v.at("at").fault("this cue is earlier than the one before it", "write the cues in the order in which they come")
 		}
 		c.At, c.On, c.Caption = at, v.get("on").Text(), v.get("caption").Text()
+		c.at = cmp.Or(v.at("at"), v.at("on"))
 		c.Speed = v.get("speed").Or(setting.Time(c.Speed)).Time()
 		if v.has("panels") {
 			c.Panels, c.panelsAt = strings.Split(v.get("panels").Text(), ","), v.at("panels")
@@ -64,4 +66,15 @@ func readCues(d *document) (cues []Cue, err error) {
 		cues = append(cues, c)
 	}
 	return cues, nil
+}
+
+// checkCues warns of those that the run is too short for. Each comes later than
+// the last, and only one that waits for no event can come at the very end.
+func (s *Scenario) checkCues() {
+	earliest := engine.Time(-1)
+	for _, c := range s.cues {
+		if earliest = max(earliest+1, c.At); earliest > s.plan.Duration || earliest == s.plan.Duration && c.On != "" {
+			s.notes.warn(c.at.warning("this cue comes after the run has ended, at " + s.plan.Duration.String()))
+		}
+	}
 }

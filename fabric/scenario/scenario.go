@@ -207,6 +207,7 @@ func build(s *Scenario) (_ *Scenario, err error) {
 	if s.edits, err = s.rehearse(events); err != nil {
 		return nil, err
 	}
+	s.checkCues()
 	return s, nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/metric"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 )
 
 // mostSides is how many runs one comparison may have.
@@ -35,8 +36,8 @@ type side struct {
 	// source names its scenario, and set is what is changed in that.
 	source string
 	set    []scenario.Setting
-	// chosen lists the keys in which it differs from the others.
-	chosen []string
+	// chosen is the part of set in which it differs from the others.
+	chosen []scenario.Setting
 
 	fabric  *fabric.Fabric
 	binding *metric.Binding
@@ -44,6 +45,9 @@ type side struct {
 }
 
 func (s *side) name() string { return strings.Join(s.words, " ") }
+
+// replay names a side that is a recording's, for its verdict.
+func (s *side) replay() string { return "The replay of " + s.source }
 
 func compareCommand() *cobra.Command {
 	var opts compareOptions
@@ -100,28 +104,13 @@ func (s *side) warnings() []string {
 	return sc.Warnings()
 }
 
-// overruled adds to the name of a side that has run what its events or recorded
-// edits made of the settings that it is named for, and warns of the last.
-func (s *side) overruled() (warning string) {
-	tape := s.fabric.Tape()
-	edits := slices.Concat(tape.Scenario().Edits(), tape.Edits())
-	slices.SortStableFunc(edits, func(a, b scenario.Edit) int { return cmp.Compare(a.At, b.At) })
-	name, last := s.name(), ""
-	for _, edit := range edits {
-		for _, set := range edit.Set {
-			chosen := slices.ContainsFunc(s.chosen, func(key string) bool {
-				return tape.Scenario().Overrules(set, key) && (key != "cc.algo" || set.Value != "")
-			})
-			if chosen && edit.At <= s.fabric.Now() && (last != "" || !slices.Contains(s.set, set)) {
-				last = cmp.Or(set.Value, "the default")
-				warning = fmt.Sprintf("%s: an edit during the run sets %s to %s at %s", name, set.Key, last, edit.At)
-			}
-		}
+// overruled warns of the settings of a side that its events or recorded edits
+// undid, and adds to its name what they made of those that it is named for.
+func (s *side) overruled(cmd *cobra.Command) {
+	warnOverruled(cmd, s.name(), s.fabric.Tape(), s.set, s.fabric.Now())
+	if last := explain.Overrulings(s.fabric.Tape(), s.chosen, s.fabric.Now()); len(last) > 0 {
+		s.words = append(slices.Clip(s.words), "→", last[len(last)-1].Value)
 	}
-	if last != "" {
-		s.words = append(slices.Clip(s.words), "→", last)
-	}
-	return warning
 }
 
 func compare(cmd *cobra.Command, args []string, opts compareOptions) error {
@@ -154,9 +143,7 @@ func compare(cmd *cobra.Command, args []string, opts compareOptions) error {
 	}
 
 	for _, s := range sides {
-		if warning := s.overruled(); warning != "" {
-			notef(cmd, "warning: %s", warning)
-		}
+		s.overruled(cmd)
 	}
 	c := newComparison(sides, exprs)
 	if opts.json {
@@ -169,7 +156,7 @@ func compare(cmd *cobra.Command, args []string, opts compareOptions) error {
 	}
 	var faulted error
 	for _, s := range sides {
-		faulted = cmp.Or(showFault(cmd, s.fabric), showVerdict(cmd, s.fabric.Verdict()), faulted)
+		faulted = cmp.Or(showFault(cmd, s.fabric), showVerdict(cmd, s.replay(), s.fabric.Verdict()), faulted)
 	}
 	if exporting {
 		if err := c.export(opts.out); err != nil {

@@ -131,12 +131,11 @@ func planSides(args []string, opts compareOptions) (sides []*side, err error) {
 	}
 	for _, s := range sides {
 		for _, own := range s.set {
-			s.chosen = append(s.chosen, own.Key)
 			if slices.ContainsFunc(set, func(all scenario.Setting) bool { return strings.EqualFold(all.Key, own.Key) }) {
 				return nil, faultIn("--set", own.Key+" is what the runs differ in", "leave it out of --set")
 			}
 		}
-		s.set = append(s.set, set...)
+		s.chosen, s.set = s.set, slices.Concat(s.set, set)
 	}
 	return sides, nil
 }

@@ -236,6 +236,9 @@ func (c *comparison) export(dir string) error {
 	if len(c.sources()) == 1 {
 		html.Subtitle = "In the scenario " + shortName(c.sides[0].source)
 	}
+	for _, s := range c.sides {
+		addVerdict(html, s.replay(), s.fabric.Verdict())
+	}
 	html.Plots(plots...)
 	html.Heading("Side by side")
 	html.Table(c.table())

@@ -114,6 +114,7 @@ func exportAll(dir string, f *fabric.Fabric, result outcome, exprs []*metric.Exp
 	if len(set) > 0 || len(f.Tape().Edits()) > 0 { // the comment may no longer be true
 		html.Subtitle = "With " + wordSettings(slices.Concat(set, edited(f.Tape())))
 	}
+	addVerdict(html, thisReplay, f.Verdict())
 	var cards []figure.Card
 	for _, fig := range digest.Figures(result.Report) {
 		if fig.Value != nil && slices.Contains(digest.Chief(), fig.Key) {

@@ -109,6 +109,7 @@ func run(cmd *cobra.Command, name string, opts runOptions) error {
 		return err
 	}
 
+	warnOverruled(cmd, "--set", tape, set, f.Now())
 	showPrinted(cmd, f, math.MaxInt)
 	result := digest.NewOutcome(f, binding, exprs)
 	if opts.json {
@@ -119,7 +120,7 @@ func run(cmd *cobra.Command, name string, opts runOptions) error {
 	if err != nil {
 		return err
 	}
-	faulted := cmp.Or(showFault(cmd, f), showVerdict(cmd, f.Verdict()))
+	faulted := cmp.Or(showFault(cmd, f), showVerdict(cmd, thisReplay, f.Verdict()))
 	if !exporting {
 		return faulted
 	}
@@ -137,18 +138,6 @@ func openFinite(name string, set []scenario.Setting) (fabric.Tape, error) {
 		return tape, err
 	}
 	return tape.Finite()
-}
-
-// showVerdict says how the replay of a recording turned out, and fails if it differed.
-func showVerdict(cmd *cobra.Command, verdict fabric.Verdict) error {
-	switch verdict {
-	case fabric.Matches:
-		notef(cmd, "This replay matches the recorded run.")
-	case fabric.Differs:
-		notef(cmd, "This replay differs from the recorded run: its report has another hash. Another version of fabriclab may have made the recording.")
-		return errFailed
-	}
-	return nil
 }
 
 func simulate(ctx context.Context, f *fabric.Fabric, bar *progress, pcap *pcapFile) error {

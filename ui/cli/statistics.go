@@ -26,7 +26,7 @@ func statisticsRows(s fabric.Statistics) (rows [][]string) {
 			settled = numeral.Micros(*f.ConvergenceUS) + " after the flows met at " + numeral.Micros(f.FromUS)
 		}
 		rows = append(rows,
-			[]string{"Fairness", fmt.Sprintf("Jain's index %.3f for %s flows at %s, from %s to %s", f.Jain, numeral.Count(f.Flows), f.Port, numeral.Micros(f.FromUS), numeral.Micros(f.ToUS))},
+			[]string{"Fairness", fmt.Sprintf("Jain's index %.3f for %s flows at %s, %s", f.Jain, numeral.Count(f.Flows), f.Port, numeral.Span(f.FromUS, f.ToUS))},
 			[]string{"Converged", settled})
 	}
 	return rows

@@ -120,6 +120,7 @@ func why(cmd *cobra.Command, name string, opts whyOptions) error {
 	if stop(); err != nil {
 		return err
 	}
+	warnOverruled(cmd, "--set", tape, set, e.To)
 	if opts.json {
 		err = writeJSON(cmd.OutOrStdout(), whyReportOf(e))
 	} else {
@@ -128,7 +129,7 @@ func why(cmd *cobra.Command, name string, opts whyOptions) error {
 	if err != nil {
 		return err
 	}
-	if err = showVerdict(cmd, verdict); e.Fault != "" {
+	if err = showVerdict(cmd, thisReplay, verdict); e.Fault != "" {
 		notef(cmd, "fabriclab: %s", e.Fault)
 		return errFailed
 	}

@@ -118,5 +118,5 @@ func (q *inquest) whyNoReaction(s *stream) []string {
 	if !last.reacts {
 		deaf = "the flow has no congestion control to take notice"
 	}
-	return sentence("No CNPs: %s marked %s, but %s.", q.portName(last.lastMark), setting.Plural(marks, "packet"), deaf)
+	return sentence("No CNPs: %s marked %s of this flow, but %s.", q.portName(last.lastMark), setting.Plural(marks, "packet"), deaf)
 }

@@ -46,7 +46,7 @@ func (q *inquest) load(id topology.PortID) string {
 		did = append(did, "lost "+setting.Plural(p.drops, "packet"))
 	}
 	if did != nil {
-		text += "; it " + list(did)
+		text += "; of all its traffic, it " + list(did)
 	}
 	return text + "."
 }
@@ -55,7 +55,7 @@ func (q *inquest) sayBacklog(id topology.PortID) string {
 	p := &q.ports[id]
 	text := fmt.Sprintf("A queue of up to %s built at %s while that port could not send", p.queuePeak, q.portName(id))
 	if p.marks > 0 {
-		text += ", and it marked " + setting.Plural(p.marks, "packet")
+		text += "; of all its traffic, it marked " + setting.Plural(p.marks, "packet")
 	}
 	return text + "."
 }

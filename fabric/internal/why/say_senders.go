@@ -137,7 +137,11 @@ func (q *inquest) sayLoss(s *stream, c charge) string {
 	if n := s.drops[c.port]; n > 0 {
 		lost = setting.Plural(n, s.passers(c.port))
 	}
-	text := fmt.Sprintf("%s lost %s at %s (%s), and sent %s again", q.sender(s), lost, q.portName(c.port),
+	whose := "this flow"
+	if int(s.Flow) >= len(q.Plan().Flows) {
+		whose = "its connection to " + q.hostName(s.Dst)
+	}
+	text := fmt.Sprintf("%s lost %s of %s at %s (%s), and sent %s again", q.sender(s), lost, whose, q.portName(c.port),
 		strings.ReplaceAll(c.loss.String(), "_", " "), setting.Plural(s.resent, "packet"))
 	if s.timeouts > 0 {
 		text += fmt.Sprintf("; its timer of %s ran out %s", s.timer, setting.Plural(s.timeouts, "time"))

@@ -86,3 +86,10 @@ mpi.program = "0 compute 100us\n0 send 1 5KB\n1 recv 0 5KB\n1 send 0 1KB\n0 recv
 		t.Errorf("the timeline has %v s of work, from a height of %v", seconds, slices.Min(work.Low))
 	}
 }
+
+func TestAFlowsLineHasAnAliasForFontsThatLackItsName(t *testing.T) {
+	s := flowPlot([]Run{incast(t, scenario.Setting{Key: "flows.1.name", Value: "流量"})}).Series[1]
+	if s.Name != "流量 h2" || s.Alias != "flow 1 (h2 → h0)" {
+		t.Errorf("the line is %q, or %q", s.Name, s.Alias)
+	}
+}

@@ -171,6 +171,7 @@ func flowPlot(runs []Run) figure.Plot {
 			name = flow.Name + " " + flow.Src
 		}
 		r.trace(&p, name, fabric.Ref{Scope: fabric.ScopeFlow, Index: i, Name: "goodput"}, false)
+		p.Series[i].Alias = fmt.Sprintf("flow %d (%s → %s)", i, flow.Src, flow.Dst)
 	}
 	if len(r.Report.Flows) > most {
 		p.Note = fmt.Sprintf("The first %d of %d flows", most, len(r.Report.Flows))

@@ -34,11 +34,17 @@ func Share(t, span engine.Time) string { return numeral.Share(Fraction(t, span))
 // TripTitle says which packet an explanation's trip is, and how it ended.
 func TripTitle(e *fabric.Explanation, i int) string {
 	t := e.Trips[i]
-	sent := "was sent"
+	sent, at := "was sent", t.Hops[0].Arrived
+	gap := e.To - e.From
+	for k, other := range e.Trips {
+		if k != i {
+			gap = min(gap, max(other.Hops[0].Arrived-at, at-other.Hops[0].Arrived))
+		}
+	}
 	if i > 0 {
 		sent += " again"
 	}
-	return fmt.Sprintf("Packet %d %s at %s; %s.", t.Packet, sent, t.Hops[0].Arrived, t.Fate)
+	return fmt.Sprintf("Packet %d %s at %s; %s.", t.Packet, sent, at.Beside(at+gap), t.Fate)
 }
 
 // Wait returns how long a packet waited at a hop.

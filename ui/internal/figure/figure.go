@@ -59,7 +59,7 @@ func write(w io.Writer, format Format, width, height vg.Length, behind ink, pain
 	const dotsPerInch = 144
 	var sheet vg.CanvasWriterTo = vgsvg.New(width, height)
 	if format == PNG {
-		sheet = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dotsPerInch))}
+		sheet = boxing{vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dotsPerInch))}}
 	}
 	c := draw.New(sheet)
 	c.SetColor(behind)

@@ -43,12 +43,12 @@ type Table struct {
 
 // block is one part of a page; one field is set.
 type block struct {
-	Heading, Text, Code string
-	Prose               template.HTML
-	Cards               []Card
-	Rows                [][]tableCell
-	Plots               []inlinePlot
-	Ruled               int
+	Heading, Text, Alert, Code string
+	Prose                      template.HTML
+	Cards                      []Card
+	Rows                       [][]tableCell
+	Plots                      []inlinePlot
+	Ruled                      int
 }
 
 type tableCell struct {
@@ -69,6 +69,9 @@ func (p *Page) Heading(text string) { p.add(block{Heading: textfile.Printable(te
 
 // Text adds a paragraph.
 func (p *Page) Text(text string) { p.add(block{Text: textfile.Printable(text)}) }
+
+// Alert adds a paragraph that a reader must not miss.
+func (p *Page) Alert(text string) { p.add(block{Alert: textfile.Printable(text)}) }
 
 // Code adds lines in a fixed-width font.
 func (p *Page) Code(text string) { p.add(block{Code: strings.TrimSpace(text)}) }

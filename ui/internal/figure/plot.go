@@ -44,10 +44,10 @@ const (
 // Series is a set of points, in the units of setting.Value.Float. A NaN in Y
 // leaves a gap.
 type Series struct {
-	// Name puts it in the legend.
-	Name  string
-	Style Style
-	X, Y  []float64
+	// Name puts it in the legend. Alias, if given, does in a PNG whose font cannot draw Name.
+	Name, Alias string
+	Style       Style
+	X, Y        []float64
 	// Low and High are empty, or as long as Y.
 	Low, High []float64
 	// Until holds the right edges of Tiles.
@@ -86,6 +86,9 @@ const (
 
 // Write draws the plot.
 func (p Plot) Write(w io.Writer, format Format) error {
+	if format == PNG {
+		p = p.legible()
+	}
 	return write(w, format, plotWidth, plotHeight, paper, func(c draw.Canvas) {
 		c = draw.Crop(c, plotMargin, -plotMargin, plotMargin*2/3, -plotMargin)
 		title := lettering(13, black)
@@ -168,7 +171,9 @@ func (p Plot) legend(c draw.Canvas) draw.Canvas {
 			continue
 		}
 		name := fit(style, s.Name, c.Size().X/vg.Length(min(1+len(p.Series)/mostRows, 3))-sample-2*gap)
-		if at.X+sample+4+style.Width(name) > c.Max.X {
+		// The font measures what it lacks as three quarters of the square that an ideograph fills.
+		width := sample + 4 + style.Width(name) + vg.Length(missing(name))*style.Font.Size/4
+		if at.X+width > c.Max.X {
 			if rows == mostRows {
 				break
 			}
@@ -183,7 +188,7 @@ func (p Plot) legend(c draw.Canvas) draw.Canvas {
 			c.DrawGlyphNoClip(glyph(i), middle)
 		}
 		c.FillText(style, at.Add(vg.Point{X: sample + 4, Y: 1}), name)
-		at.X += sample + 4 + style.Width(name) + gap
+		at.X += width + gap
 	}
 	return draw.Crop(c, 0, 0, 0, -vg.Length(rows)*row-4)
 }

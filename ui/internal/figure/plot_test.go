@@ -92,6 +92,7 @@ func TestAPageKeepsMarkupAsText(t *testing.T) {
 	p := Page{Title: markup, Subtitle: markup, Footer: markup}
 	p.Heading(markup)
 	p.Text(markup)
+	p.Alert(markup)
 	p.Code(markup)
 	p.Cards(Card{markup, markup})
 	p.Table(Table{Align: "l", Head: []string{markup}, Rows: [][]string{{markup}}})
@@ -102,9 +103,37 @@ func TestAPageKeepsMarkupAsText(t *testing.T) {
 	if err := p.Write(&html); err != nil {
 		t.Fatal(err)
 	}
-	for part, want := range map[string]int{"<b>": 0, "</svg>": 1, "&lt;/svg&gt;&lt;b&gt;&amp;": 13, "<em>so</em>": 1, `<div class="ruled">`: 2} {
+	for part, want := range map[string]int{"<b>": 0, "</svg>": 1, "&lt;/svg&gt;&lt;b&gt;&amp;": 14, "<em>so</em>": 1, `<div class="ruled">`: 2} {
 		if got := strings.Count(html.String(), part); got != want {
 			t.Errorf("%s stands %d times, want %d", part, got, want)
 		}
+	}
+}
+
+func TestAPNGLabelsWhatItsFontCannotDraw(t *testing.T) {
+	plot := func(title, category string, names ...string) Plot {
+		p := Plot{Title: title, X: Axis{Names: []string{category}}}
+		for _, name := range names {
+			name, alias, _ := strings.Cut(name, "|")
+			p.Series = append(p.Series, Series{Name: name, Alias: alias, Style: Bars, X: []float64{0}, Y: []float64{1}})
+		}
+		return p
+	}
+	pixels := func(p Plot) string {
+		var file strings.Builder
+		if err := p.Write(&file, PNG); err != nil {
+			t.Fatal(err)
+		}
+		return file.String()
+	}
+	p := plot("job 一", "a", "流量|flow 0 (h1 → h0)", "Žluť поток|flow 1", "二")
+	if !inFont('□') || pixels(p) != pixels(plot("job □", "a", "flow 0 (h1 → h0)", "Žluť поток", "3: □")) {
+		t.Error("the PNG does not show the alias, the name, and the number and box")
+	}
+	if got := plot("", "三").legible().X.Names[0]; got != "1: 三" {
+		t.Errorf("the category is %q", got)
+	}
+	if got := texts(t, p); !slices.Contains(got, "流量") || !slices.Contains(got, "二") {
+		t.Errorf("the SVG says %q", got)
 	}
 }

@@ -13,6 +13,8 @@ type parent struct {
 	timeline
 	// at is when the two parted.
 	at engine.Time
+	// scenario is what the file and knobs said then.
+	scenario *scenario.Scenario
 	// forked keeps it through later changes, and in step with the present run.
 	// still leaves it where it had got to.
 	forked, still bool
@@ -45,7 +47,7 @@ func (l *loop) branch(fork bool) {
 		if !l.rewound {
 			was = l.run.from(now)
 		}
-		l.parent = &parent{timeline: timeline{head: was.head, recent: was.recent, since: was.since}, at: now, forked: fork, endless: l.horizon == engine.Never}
+		l.parent = &parent{timeline: timeline{head: was.head, recent: was.recent, since: was.since}, at: now, scenario: l.scenario, forked: fork, endless: l.horizon == engine.Never}
 	}
 	if l.rewound {
 		l.run.head, l.run.since, l.rewound = l.fabric, l.run.scout.aim, false
@@ -71,6 +73,22 @@ func (l *loop) retire() {
 	if head := l.run.head; head.Now() > 0 && (l.parent == nil || !l.parent.forked) {
 		l.parent = &parent{timeline: timeline{head: head, recent: l.run.recent, since: l.run.since}, still: true}
 	}
+}
+
+// restartParent takes a fork's parent back to time zero with the fork. A restart
+// moves the changes made before the fork to time zero, so it must in both runs,
+// or they would differ by more than what has changed since.
+func (l *loop) restartParent() {
+	p := l.parent
+	if p == nil || !p.forked {
+		return
+	}
+	if tape := p.head.Tape(); tape.Scenario() != p.scenario || len(tape.Edits()) > 0 || l.replaysRecording() {
+		head := l.begin(p.scenario, p.head)
+		p.timeline, p.endless = timeline{head: head, recent: l.run.recent}, head.Estimate() == engine.Never
+		head.Record(p.recent)
+	}
+	p.at, p.theirs, p.ours = 0, nil, nil
 }
 
 // peer returns the time at which the parent is to be compared.

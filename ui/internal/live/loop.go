@@ -177,14 +177,25 @@ func (l *loop) advance(until engine.Time) {
 	}
 }
 
-func (l *loop) restart() {
-	earlier := l.fabric
-	if tape := l.opts.Replay; tape.Scenario() == l.scenario {
-		l.fabric = tape.New()
-	} else {
-		l.fabric = fabric.New(l.scenario)
-		l.fabric.Tolerate(earlier)
+// replaysRecording reports whether a run from time zero makes a recording's
+// edits. A fork and its parent both do, or neither does.
+func (l *loop) replaysRecording() bool {
+	recorded, p := l.opts.Replay.Scenario(), l.parent
+	return l.scenario == recorded && (p == nil || !p.forked || p.scenario == recorded)
+}
+
+// begin returns a scenario's fabric at time zero, to take the place of an earlier one.
+func (l *loop) begin(s *scenario.Scenario, earlier *fabric.Fabric) *fabric.Fabric {
+	if l.replaysRecording() {
+		return l.opts.Replay.New()
 	}
+	f := fabric.New(s)
+	f.Tolerate(earlier)
+	return f
+}
+
+func (l *loop) restart() {
+	l.fabric = l.begin(l.scenario, l.fabric)
 	l.horizon, l.rushing, l.whole = l.fabric.Estimate(), false, false
 	l.length = lengthOf(l.scenario, l.horizon)
 	opening := cmp.Or(l.opts.Speed, openingSpeed(l.length))
@@ -197,6 +208,7 @@ func (l *loop) restart() {
 		l.zoom.span = l.run.recent
 	}
 	l.fabric.Record(l.run.recent)
+	l.restartParent()
 	l.rewound, l.hunt, l.missed, l.rehearsal, l.cue = false, "", "", nil, 0
 	l.shown, l.inForce = nil, nil
 	l.pace.reset(time.Now(), 0)

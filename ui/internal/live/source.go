@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 )
 
 // Source is the last good version of a scenario, with what it was made from.
@@ -30,6 +32,8 @@ type Source struct {
 	opening  *scenario.Scenario
 	// tape is the recording, if the source is one.
 	tape fabric.Tape
+	// overruled warns of the opening settings that its edits undo.
+	overruled []string
 }
 
 // Open reads a recording, a file or, if there is none of that name, an embedded example.
@@ -40,6 +44,9 @@ func Open(pathOrExample string, set []scenario.Setting) (Source, error) {
 		return Source{}, err
 	}
 	s := Source{name: pathOrExample, scenario: tape.Scenario(), opening: tape.Scenario(), knobs: set}
+	for _, o := range explain.Overrulings(tape, set, engine.Never) {
+		s.overruled = append(s.overruled, "--set: "+o.String())
+	}
 	if scenario.IsRecording(pathOrExample) {
 		s.tape, s.knobs = tape, nil
 		return s, nil
@@ -69,6 +76,14 @@ func (s Source) Recording() (fabric.Tape, bool) { return s.tape, s.tape.Scenario
 
 // Scenario returns the scenario to run.
 func (s Source) Scenario() *scenario.Scenario { return s.scenario }
+
+// Warnings adds to the scenario's those about the settings that it was opened with, until it changes.
+func (s Source) Warnings() []string {
+	if s.scenario != s.opening {
+		return s.scenario.Warnings()
+	}
+	return slices.Concat(s.overruled, s.scenario.Warnings())
+}
 
 // Text returns what the file held.
 func (s Source) Text() string { return s.text }

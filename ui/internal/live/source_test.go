@@ -137,3 +137,17 @@ func TestAnExampleIsCopiedAndNothingOverwritten(t *testing.T) {
 	f.become(Open("incast-2.toml", nil))
 	f.runs(kmin, "123KB")
 }
+
+func TestASourceWarnsOfASettingThatAnEditUndoes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "brief.toml")
+	if err := os.WriteFile(path, []byte(brief()), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s, err := Open(path, []scenario.Setting{{Key: "switch.ecn.pmax", Value: "0.1"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := s.Warnings(); len(got) != 1 || got[0] != "--set: an edit during the run sets switch.ecn.pmax to 0.5 at 30 µs" {
+		t.Errorf("the warnings are %q", got)
+	}
+}

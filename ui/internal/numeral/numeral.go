@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 )
 
@@ -16,6 +17,12 @@ func Count[N int | int64](n N) string { return setting.KindCount.Format(float64(
 
 // Micros writes a time that is in microseconds, in the unit that suits it.
 func Micros(us float64) string { return setting.KindTime.Format(us / 1e6) }
+
+// Span writes a stretch between two times in microseconds, with enough digits to tell them apart.
+func Span(fromUS, toUS float64) string {
+	from, to := engine.Time(math.Round(fromUS*1e6)), engine.Time(math.Round(toUS*1e6))
+	return "from " + from.Beside(to) + " to " + to.Beside(from)
+}
 
 // Percent writes a share of 1 to three significant digits, for a sentence.
 func Percent(share float64) string { return setting.KindNumber.Format(100*share) + "%" }

@@ -9,12 +9,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fabriclab/fabriclab/engine"
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/fabric"
 	"github.com/fabriclab/fabriclab/fabric/metric"
 	"github.com/fabriclab/fabriclab/fabric/scenario"
 	"github.com/fabriclab/fabriclab/ui/internal/digest"
+	"github.com/fabriclab/fabriclab/ui/internal/explain"
 )
 
 // measuredKey names the figure that holds the measured side of a comparison.
@@ -66,11 +68,15 @@ func (s *Sweep) prepare(run int) (f *fabric.Fabric, binding *metric.Binding, war
 	if fault, ok := errors.AsType[*setting.Error](err); ok {
 		fault.File, fault.Line = "expression", 0
 	}
-	return f, binding, append(s.overruled(sc), sc.Warnings()...), err
+	return f, binding, append(s.overruled(f.Tape()), sc.Warnings()...), err
 }
 
-// overruled warns of each varied key that an event sets, so that its values do not hold for the whole run.
-func (s *Sweep) overruled(sc *scenario.Scenario) (warnings []string) {
+// overruled warns of each given or varied key that an event sets, so that its values do not hold for the whole run.
+func (s *Sweep) overruled(tape fabric.Tape) (warnings []string) {
+	sc := tape.Scenario()
+	for _, o := range explain.Overrulings(tape, s.Set, engine.Never) {
+		warnings = append(warnings, "--set: "+o.String())
+	}
 	for _, a := range s.Axes {
 		for _, edit := range sc.Edits() {
 			if i := slices.IndexFunc(edit.Set, func(set scenario.Setting) bool { return sc.Overrules(set, a.Key) }); i >= 0 {

@@ -177,7 +177,7 @@ func describe(changes []scenario.Change) []string {
 
 // advice is what the status line says when there is no toast.
 func (s *session) advice() chart.Span {
-	switch warnings := s.files.source.Scenario().Warnings(); {
+	switch warnings := s.files.source.Warnings(); {
 	case s.field != nil:
 		return span(themes.Accent, s.field.advice)
 	case s.timeAdvice().Text != "":

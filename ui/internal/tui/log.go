@@ -36,7 +36,7 @@ func (v *logView) actions() []action { return v.session.app.keys.moves("scroll",
 func (v *logView) draw(frame canvas) {
 	c := frame.box("Log", v.session.focused() == mainPane)
 	frame.onScroll(func(by int) { v.scroll(by * wheelLines) })
-	for _, warning := range v.session.files.source.Scenario().Warnings() {
+	for _, warning := range v.session.files.source.Warnings() {
 		for _, line := range hang(paint(themes.Warn, "⚠ "), wrap(paint(themes.Warn, warning), c.W()-2)) {
 			c.ANSI(0, 0, line)
 			_, c = c.splitY(1)

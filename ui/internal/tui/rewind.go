@@ -153,7 +153,7 @@ func (s *session) timeAdvice() chart.Span {
 	case s.forked() && snap.Paused && snap.Cursor == snap.Parent.At:
 		return span(themes.Accent, "Forked. Turn a knob or save the file, then press space to run both futures.")
 	case s.forked() && s.lesson == nil && !s.ended():
-		return span(themes.Dim, "Grey lines are the parent, which has none of your changes. F drops it.")
+		return span(themes.Dim, "Grey lines are the parent, without your changes since the fork. F drops it.")
 	case snap.Verdict == fabric.Matches:
 		return span(themes.Good, "✓ This replay matches the recorded run.")
 	}
