@@ -108,7 +108,7 @@ func (p *Packet) Size() engine.Bytes { return engine.Bytes(p.Wire) }
 
 // Payloads is 1 for a data packet that is not trimmed, and otherwise 0.
 func (p *Packet) Payloads() int64 {
-	if uint8(p.Kind^Data)|uint8(p.Flags&Trimmed) == 0 {
+	if p.Kind|Kind(p.Flags&Trimmed) == Data { // which is zero; one test needs no branch
 		return 1
 	}
 	return 0

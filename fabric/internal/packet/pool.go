@@ -47,7 +47,8 @@ type Pool struct {
 	Limit  int
 	OnFull func()
 
-	pages   [][]Packet // not pointers to arrays, whose nil checks would read each page's first packet
+	// A page is a slice, as the nil check of a pointer would read its first packet.
+	pages   [][]Packet
 	records []*[pageSize]Records // made only for pages that need them
 	free    ID
 	made    ID
