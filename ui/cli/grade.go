@@ -84,6 +84,12 @@ func (f *gradeFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	for _, file := range class.Ignored {
 		notef(cmd, "%s is neither a folder nor a zip file, and was passed over", file)
 	}
+	if class.Receipts > 0 {
+		notef(cmd, "Passed over %s from Blackboard, with any comments in them", setting.Plural(class.Receipts, "receipt"))
+	}
+	for _, note := range class.Notes {
+		notef(cmd, "%s", note)
+	}
 	if err := f.print(cmd, book); err != nil || f.out == "" {
 		return err
 	}

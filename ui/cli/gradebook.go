@@ -128,8 +128,7 @@ func (b gradebook) forCanvas() [][]string {
 		{"Points Possible", "", "", "", "", digest.Decimal(possible(b.course.Steps()...))},
 	}
 	for _, r := range b.rows {
-		c := r.student.Cells
-		if _, fromCanvas := c["sisloginid"]; fromCanvas && r.counts() {
+		if c := r.student.Cells; r.student.FromCanvas() && r.counts() {
 			table = append(table, []string{r.student.Name, c["id"], c["sisuserid"], c["sisloginid"], c["section"], r.total()})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,8 +18,8 @@ func labCommand() *cobra.Command {
 		Use:   "lab",
 		Short: "Work through the course without the screen",
 		Long: "Work through the course without the screen.\n\n" +
-			"A STEP is written as dcqcn/2, by its name, or as the path of its file. Without\n" +
-			"one, show and hint take the step that you are on.",
+			"A STEP is written as dcqcn/2, dcqcn/cut or cut, or as the path of its file.\n" +
+			"Without one, show and hint take the step that you are on.",
 		Args: onlyCommands,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -76,6 +77,9 @@ func namedSteps(course *labs.Course, dir string, names []string) ([]*labs.Step, 
 			}
 		}
 		if err != nil {
+			found, err = stepAlone(course, name, err)
+		}
+		if err != nil {
 			return nil, err
 		}
 		for _, step := range found {
@@ -85,6 +89,28 @@ func namedSteps(course *labs.Course, dir string, names []string) ([]*labs.Step, 
 		}
 	}
 	return steps, nil
+}
+
+// stepAlone finds a step that is named without its lab. unknown is the error if there is none.
+func stepAlone(course *labs.Course, name string, unknown error) ([]*labs.Step, error) {
+	if name == "" || strings.ContainsAny(name, `/\`) {
+		return nil, unknown
+	}
+	if len(course.Labs) == 1 {
+		return course.Find(course.Labs[0].ID + "/" + name)
+	}
+	var steps []*labs.Step
+	for _, lab := range course.Labs {
+		found, _ := course.Find(lab.ID + "/" + name) // most labs have none
+		steps = append(steps, found...)
+	}
+	switch len(steps) {
+	case 0:
+		return nil, unknown
+	case 1:
+		return steps, nil
+	}
+	return nil, &setting.Error{Cause: "several labs have a step " + setting.Quote(name), Fix: "write its lab too, as in " + steps[0].Name() + " or " + steps[1].Name()}
 }
 
 // oneStep returns the step named or, for a lab or no name, the one to work on.

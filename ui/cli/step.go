@@ -96,12 +96,20 @@ func answerCommand() *cobra.Command {
 			q := step.Questions[i]
 			ctx, stop := interruptible(cmd)
 			defer stop()
+			earlier, answered := ws.Progress(step).Answers[q.ID]
 			feedback, err := ws.Answer(ctx, q, strings.Join(args[2:], " "))
 			if err != nil {
 				return err
 			}
 			var p page
+			if answered && q.Prediction {
+				p.linef("You have made this prediction already, and your first answer stands.")
+			}
 			switch {
+			case q.Kind == labs.Sentence && answered && q.Prediction:
+				p.linef("You said: %s", earlier.Text)
+			case q.Kind == labs.Sentence && answered:
+				p.linef("Saved, in place of your earlier answer.")
 			case q.Kind == labs.Sentence:
 				p.linef("Saved.")
 			case feedback.Right && feedback.Given != feedback.Truth:
@@ -110,6 +118,8 @@ func answerCommand() *cobra.Command {
 				p.linef("✓ %s", feedback.Given)
 			case feedback.Truth != "":
 				p.linef("✗ You said %s; the answer is %s", feedback.Given, feedback.Truth)
+			case earlier.Right:
+				p.linef("✗ Not %s; your earlier, right answer stands.", feedback.Given)
 			default:
 				p.linef("✗ Not %s; try again.", feedback.Given)
 			}

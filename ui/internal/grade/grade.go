@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -68,36 +69,43 @@ type Class struct {
 	Reports []*Report
 	// Absent lists those on the roster who have no submission.
 	Absent Roster
-	// Ignored lists files beside the submissions that are neither folders nor zip files.
+	// Ignored lists files that are neither folders nor zip files, and are named for nobody.
 	Ignored []string
+	// Receipts counts the text files that Blackboard puts beside the uploads.
+	Receipts int
+	// Notes holds what is wrong with an export as a whole.
+	Notes []string
 }
 
-// Grade grades what is at each path: a workspace, a zip file of one, or a folder
-// or zip file of those. It uses every core. An error is a path that does not
-// exist, a fault in the course, or that of ctx.
+// Grade grades every workspace at each path, in folders and zip files at any level.
+// It uses every core. An error is a path that does not exist, a fault in the
+// course, or that of ctx.
 func (g Grader) Grade(ctx context.Context, paths ...string) (*Class, error) {
-	var exports opener
-	defer exports.close()
-	var subs []*submission
-	class := &Class{}
-	for i, name := range paths {
+	var tops []*entry
+	for _, name := range paths {
 		if _, err := os.Lstat(name); err != nil {
 			return nil, err
 		}
-		if slices.Contains(paths[:i], name) {
-			continue
-		}
-		var o opener
-		found, ignored := o.find(g.Course, name)
-		if len(found) == 1 { // it opens itself, and a class can have more than the limit of open files
-			o.close()
-		} else {
-			exports.opened = append(exports.opened, o.opened...)
-		}
-		subs, class.Ignored = append(subs, found...), append(class.Ignored, ignored...)
+		tops = append(tops, &entry{name: name})
 	}
+	return g.gradeAll(ctx, tops)
+}
+
+func (g Grader) gradeAll(ctx context.Context, tops []*entry) (*Class, error) {
+	f := g.finder()
+	defer f.close()
+	var found []*submission
+	seen := map[string]bool{} // one path may lie within another
+	for _, top := range tops {
+		for _, sub := range f.find(top, nil, top.open) {
+			if absolute, _ := filepath.Abs(sub.path()); !seen[absolute] {
+				found, seen[absolute] = append(found, sub), true
+			}
+		}
+	}
+	class := &Class{Notes: f.notes.texts}
 	var err error
-	if class.Reports, err = g.grade(ctx, subs); err != nil {
+	if class.Reports, err = g.grade(ctx, f.names.assign(found, class)); err != nil {
 		return nil, err
 	}
 	markRepeats(class.Reports)
@@ -118,21 +126,24 @@ type desk struct {
 
 var errUnreached = errors.New("not graded: grading was cut short")
 
-// open finds a submission's workspace and owner. Its work is nil if it has none.
+// open opens a submission's workspace. Its work is nil if it has none.
 func (g Grader) open(sub *submission, steps []*labs.Step) *desk {
-	d := &desk{report: &Report{Source: sub.source, Contests: map[string]labs.Standing{}}, left: len(steps)}
-	p, err := sub.open(&d.opener)
+	d := &desk{report: sub.report, left: len(steps)}
+	d.report.Contests = map[string]labs.Standing{}
+	var p place
+	err, why := sub.problem, errUnreached
 	if err == nil {
-		d.work, err = d.workspace(g.Course, p)
+		p, err = sub.open(&d.opener)
 	}
-	claimed, why := "", errUnreached
 	if err != nil {
-		d.report.Unreadable, why = true, fmt.Errorf("the submission cannot be read: %w", err)
+		d.report.Unreadable, why = true, fmt.Errorf("%.100s cannot be graded: %w", filepath.Base(sub.source), err)
 		d.report.notef("%v", why)
-	} else if claimed, err = g.Course.Claim(d.work); err != nil {
-		d.report.notef("%v", err)
+	} else {
+		d.work = guarded{p.FS, &d.notes}
+		if _, err := g.Course.Claim(d.work); err != nil {
+			d.report.notef("%v", err)
+		}
 	}
-	d.report.identify(g.Roster, sub, claimed)
 	for _, step := range steps {
 		d.report.Results = append(d.report.Results, step.Unreached(why))
 	}

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/labs"
@@ -75,9 +77,9 @@ func (g Grader) Autograde(ctx context.Context, dir, version string) error {
 		}
 		return textfile.Save(filepath.Join(dir, "results", "results.json"), append(data, '\n'))
 	}
-	sub := whole(filepath.Join(dir, "submission"))
+	top := &entry{name: filepath.Join(dir, "submission"), once: true}
 	var err error
-	if sub.owners, err = g.submitters(filepath.Join(dir, "submission_metadata.json")); err != nil {
+	if top.submitters, err = g.submitters(filepath.Join(dir, "submission_metadata.json")); err != nil {
 		return err
 	}
 	if err := save(&Report{Student: &Student{}, Notes: []string{errUnreached.Error()}}); err != nil {
@@ -85,11 +87,11 @@ func (g Grader) Autograde(ctx context.Context, dir, version string) error {
 	}
 	g.Roster = nil                                             // the metadata alone says who she is
 	g.Progress = func(rep *Report, _, _ int) { _ = save(rep) } // the last save reports any fault
-	reports, err := g.grade(ctx, []*submission{sub})
+	class, err := g.gradeAll(ctx, []*entry{top})
 	if err != nil {
 		return err
 	}
-	return save(reports[0])
+	return save(class.Reports[slices.IndexFunc(class.Reports, func(rep *Report) bool { return !rep.Repeat })])
 }
 
 // submitters returns those who made a submission: as the roster has them, or else
@@ -99,26 +101,59 @@ func (g Grader) submitters(file string) (Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	var metadata struct {
-		Users []struct{ Name, Email, SID string }
-	}
+	var metadata struct{ Users []submitter }
 	if err := json.Unmarshal([]byte(text), &metadata); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
+	return g.Roster.match(metadata.Users), nil
+}
+
+// submitter is a student as Gradescope knows her.
+type submitter struct {
+	Name  string `yaml:":name"`
+	Email string `yaml:":email"`
+	SID   string `yaml:":sid"`
+}
+
+// match returns each submitter as the roster has her, or else as Gradescope does.
+// She answers to the IDs of both.
+func (r Roster) match(users []submitter) Roster {
 	var owners Roster
-	for _, user := range metadata.Users {
-		ids := slices.DeleteFunc([]string{user.SID, user.Email}, func(id string) bool { return id == "" })
+	for _, user := range users {
+		ids := slices.DeleteFunc([]string{textfile.Printable(user.SID), textfile.Printable(user.Email)}, func(id string) bool { return id == "" })
 		if len(ids) == 0 {
 			continue
 		}
-		owner := &Student{ID: ids[0], Name: user.Name, ids: ids}
+		owner := &Student{ID: ids[0], Name: textfile.Printable(user.Name), ids: ids}
 		for _, id := range ids {
-			if listed := g.Roster.find(id); listed != nil {
+			if listed := r.find(id); listed != nil {
 				owner.ID, owner.ids = listed.ID, slices.Concat(listed.ids, ids)
 				break
 			}
 		}
 		owners = append(owners, owner)
+	}
+	return owners
+}
+
+// exportFile lies beside the submissions that Gradescope exports, whose folders are only numbered.
+const exportFile = "submission_metadata.yml"
+
+// readExport returns who made each submission in p, by the name of its folder.
+func (r Roster) readExport(p place) (map[string]Roster, error) {
+	data, err := textfile.Bytes(p.FS, exportFile, maxZip)
+	if err != nil {
+		return nil, textfile.Cause(err)
+	}
+	var export map[string]struct {
+		Submitters []submitter `yaml:":submitters"`
+	}
+	if err := yaml.Unmarshal(data, &export); err != nil {
+		return nil, err
+	}
+	owners := map[string]Roster{}
+	for _, folder := range slices.Sorted(maps.Keys(export)) {
+		owners[folder] = r.match(export[folder].Submitters)
 	}
 	return owners, nil
 }

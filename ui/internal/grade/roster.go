@@ -10,6 +10,9 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/fabriclab/fabriclab/engine/setting"
 	"github.com/fabriclab/fabriclab/engine/textfile"
 	"github.com/fabriclab/fabriclab/labs"
@@ -27,6 +30,12 @@ type Student struct {
 	line int
 }
 
+// FromCanvas reports whether her row was exported from Canvas.
+func (s *Student) FromCanvas() bool {
+	_, found := s.Cells["sisloginid"]
+	return found
+}
+
 // Roster lists a class, in the order of its file.
 type Roster []*Student
 
@@ -39,8 +48,10 @@ func idHeadings() []string {
 // squash keeps only a text's letters and digits, in lower case.
 func squash(text string) string { return strings.Join(words(text), "") }
 
+// words drops accents, which platforms and file systems write in different ways.
 func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	plain := runes.Remove(runes.In(unicode.Mn)).String(norm.NFD.String(text))
+	return strings.FieldsFunc(strings.ToLower(plain), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // row is a line of a CSV file that is not empty.

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/fabriclab/fabriclab/engine/textfile"
-	"github.com/fabriclab/fabriclab/labs"
 )
 
 // The limits of one submission, which is some 100 KB in 400 files.
@@ -22,9 +21,17 @@ const (
 	maxZip     = 50_000_000
 	maxEntries = 20_000
 	maxFile    = 2_000_000
-	// maxDepth is how far below a submission's top its workspace may lie, in
-	// folders and zip files.
-	maxDepth = 4
+	// maxEach is how many of one student's workspaces are graded.
+	maxEach = 10
+)
+
+// The limits of what the instructor names, which may hold a whole class.
+const (
+	maxExportEntries = 1_000_000
+	// maxUnzipped is for all the zip files within one.
+	maxUnzipped = 2_000_000_000
+	// maxDepth counts folders and zip files.
+	maxDepth = 8
 )
 
 // guarded is a submission's files. It opens only folders and ordinary files of a
@@ -78,10 +85,12 @@ func (g guarded) Open(name string) (fs.File, error) {
 func isZip(name string) bool { return strings.EqualFold(path.Ext(name), ".zip") }
 
 // isClutter is true of what editors and operating systems leave in folders.
-func isClutter(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
+func isClutter(name string) bool {
+	return strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".") && !isZip(name) || name == "__MACOSX"
+}
 
 // unzip reads a zip file where it lies. Nothing is ever unpacked to the disk.
-func unzip(r io.ReaderAt, size int64, n *notes) (fs.FS, error) {
+func unzip(r io.ReaderAt, size int64, most int, n *notes) (fs.FS, error) {
 	if size == 0 {
 		return nil, errors.New("it is empty (0 bytes), so the upload may have failed")
 	}
@@ -89,8 +98,8 @@ func unzip(r io.ReaderAt, size int64, n *notes) (fs.FS, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, errors.New("it is not a zip file, or is damaged")
 	}
-	if len(archive.File) > maxEntries {
-		return nil, fmt.Errorf("it holds more than %d files", maxEntries)
+	if len(archive.File) > most {
+		return nil, fmt.Errorf("it holds more than %d files", most)
 	}
 	outside := ""
 	archive.File = slices.DeleteFunc(archive.File, func(f *zip.File) bool {
@@ -113,7 +122,7 @@ func readZip(dir fs.FS, name string, n *notes) (fs.FS, error) {
 	if err != nil {
 		return nil, textfile.Cause(err)
 	}
-	return unzip(bytes.NewReader(data), int64(len(data)), n)
+	return unzip(bytes.NewReader(data), int64(len(data)), maxEntries, n)
 }
 
 // opener opens folders and zip files, and closes them all together.
@@ -133,6 +142,28 @@ type place struct {
 	fs.FS
 	// root is nil in a zip file.
 	root *os.Root
+	// zipped is true at the top of a zip file.
+	zipped bool
+}
+
+// openPath opens a folder or zip file that the instructor named.
+func (o *opener) openPath(name string) (place, error) {
+	info, err := os.Stat(name)
+	switch {
+	case err != nil:
+		return place{}, textfile.Cause(err)
+	case info.IsDir():
+		return o.folder(os.OpenRoot(name))
+	case !info.Mode().IsRegular():
+		return place{}, errors.New("it is neither a folder nor a zip file")
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return place{}, textfile.Cause(err)
+	}
+	o.opened = append(o.opened, file)
+	archive, err := unzip(file, info.Size(), maxExportEntries, &o.notes)
+	return place{FS: archive, zipped: true}, err
 }
 
 // enter opens a folder or zip file within p. No link in the result leads out of it.
@@ -145,65 +176,18 @@ func (o *opener) enter(p place, name string) (place, error) {
 		return place{}, errors.New("it is a link, and links are not followed")
 	case !info.IsDir():
 		archive, err := readZip(p.FS, name, &o.notes)
-		return place{FS: archive}, err
+		return place{FS: archive, zipped: true}, err
 	case p.root == nil:
 		dir, err := fs.Sub(p.FS, name)
 		return place{FS: dir}, err
 	}
-	root, err := p.root.OpenRoot(name)
+	return o.folder(p.root.OpenRoot(name))
+}
+
+func (o *opener) folder(root *os.Root, err error) (place, error) {
 	if err != nil {
 		return place{}, textfile.Cause(err)
 	}
 	o.opened = append(o.opened, root)
-	return place{root.FS(), root}, nil
-}
-
-// children lists the folders and zip files in p, and then its other files.
-func children(p place) (inner, loose []string, _ error) {
-	entries, err := fs.ReadDir(p.FS, ".")
-	for _, e := range entries {
-		switch {
-		case isClutter(e.Name()):
-		case e.IsDir() || isZip(e.Name()) || e.Type()&fs.ModeSymlink != 0:
-			inner = append(inner, e.Name())
-		default:
-			loose = append(loose, e.Name())
-		}
-	}
-	return inner, loose, textfile.Cause(err)
-}
-
-// workspace returns the shallowest workspace in p.
-func (o *opener) workspace(course *labs.Course, p place) (fs.FS, error) {
-	// A few are enough for any honest wrapping, and bound the work on a zip file of zip files.
-	const mostFolders, mostZips = 100, 4
-	problem := errors.New("it holds no workspace; `fabriclab lab submit` makes the zip file to hand in")
-	folders, zips := 0, 0
-	level := []place{p}
-	for depth := 0; depth <= maxDepth; depth++ {
-		var next []place
-		for _, p := range level {
-			if work := (guarded{p.FS, &o.notes}); course.Holds(work) {
-				return work, nil
-			}
-		}
-		for _, p := range level {
-			names, _, _ := children(p) // one that cannot be listed holds nothing
-			for _, name := range names {
-				if folders++; isZip(name) {
-					zips++
-				}
-				if folders > mostFolders || isZip(name) && zips > mostZips {
-					continue
-				}
-				if inner, err := o.enter(p, name); err != nil {
-					problem = fmt.Errorf("%s: %w", name, err)
-				} else {
-					next = append(next, inner)
-				}
-			}
-		}
-		level = next
-	}
-	return nil, problem
+	return place{FS: root.FS(), root: root}, nil
 }
