@@ -89,9 +89,11 @@ func (q *Queue) After(d Delay, kind Kind, arg uint32) {
 		q.afterSlowly(d, kind, arg)
 		return
 	}
+	if l.Len() == 0 {
+		k := l.keyAt(t)
+		q.keys[k.rank()], q.soonest = k, min(q.soonest, k)
+	}
 	l.put(q.stamp(t, kind, arg))
-	k, first := l.keyAt(t), &q.keys[l.rank.rank()]
-	*first, q.soonest = min(*first, k), min(q.soonest, k)
 }
 
 // afterSlowly is apart so that After calls nothing on its usual way.

@@ -16,6 +16,14 @@ const controlRun = 64
 
 // Next returns the class whose turn it is among a set that is not empty.
 func (t *Turns) Next(waiting ClassSet) Class {
+	if waiting == t.last.Set() && t.shares == nil { // as it usually is
+		t.run = 0
+		return t.last
+	}
+	return t.among(waiting)
+}
+
+func (t *Turns) among(waiting ClassSet) Class {
 	data := waiting &^ Control.Set()
 	if data != waiting {
 		if data == 0 {

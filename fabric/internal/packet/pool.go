@@ -47,8 +47,7 @@ type Pool struct {
 	Limit  int
 	OnFull func()
 
-	// A page is a slice, as the nil check of a pointer would read its first packet.
-	pages   [][]Packet
+	pages   []*[pageSize]Packet
 	records []*[pageSize]Records // made only for pages that need them
 	free    ID
 	made    ID
@@ -74,14 +73,20 @@ func (p *Pool) grow() ID {
 		p.OnFull()
 	}
 	if int(p.made/pageSize) == len(p.pages) {
-		p.pages = append(p.pages, make([]Packet, pageSize))
+		p.pages = append(p.pages, new([pageSize]Packet))
 		p.records = append(p.records, nil)
 	}
 	return p.made
 }
 
 // Get returns a packet.
-func (p *Pool) Get(id ID) *Packet { return &p.pages[id/pageSize][id%pageSize] }
+func (p *Pool) Get(id ID) *Packet {
+	page := p.pages[id/pageSize]
+	if page == nil { // the compiler's own check would read the page's first packet
+		panic("packet: no such page")
+	}
+	return &page[id%pageSize]
+}
 
 // Prefetch asks the processor to bring a packet into its cache, and does not wait for it.
 func (p *Pool) Prefetch(id ID) { prefetch.Line(p.Get(id)) }

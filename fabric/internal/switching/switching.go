@@ -72,6 +72,7 @@ type setup struct {
 // port is the way out of a switch port, in one cache line.
 type port struct {
 	waiting packet.ClassSet // the queues that are not empty
+	marks   bool            // its setup has ECN
 	// rivals counts the packets that have wanted the last place in the buffer
 	// since one left.
 	rivals uint32
@@ -136,6 +137,7 @@ func (s *Switches) Tune(p *plan.Plan) {
 				last = new(own)
 			}
 			s.setups[id] = last
+			s.ports[id].marks = p.Ports[id].ECN
 			s.ports[id].turns.Weigh(p.Weights)
 			b.reserved += classes * p.Ports[id].Headroom
 			for class := range s.priorities.All {
@@ -211,7 +213,7 @@ func (s *Switches) Ready(out topology.PortID) {
 
 // transmit marks and stamps a packet by what it leaves behind, and sends it.
 func (s *Switches) transmit(out topology.PortID, id packet.ID, pkt *packet.Packet, behind engine.Bytes, more bool) {
-	if (behind > 0 || pkt.Has(packet.Telemetry)) && pkt.Kind == packet.Data && pkt.Class != packet.Control {
+	if (behind > 0 && s.ports[out].marks || pkt.Has(packet.Telemetry)) && pkt.Kind == packet.Data && pkt.Class != packet.Control {
 		s.stamp(out, id, pkt, behind)
 	}
 	s.wires.Send(out, id, pkt, more)
