@@ -10,7 +10,7 @@ const (
 	// WarmBatch is the most arguments that a warmer is given at once.
 	WarmBatch = 16
 	// warmLead is how many events come before a batch, while memory answers.
-	warmLead = 4
+	warmLead = 8
 	// warmLane is the length of lane from which what it holds has left the cache.
 	warmLane = 256
 )

@@ -47,7 +47,7 @@ type layerPorts struct{ *Wires }
 func (w layerPorts) Deliver(at topology.PortID, id packet.ID) {
 	w.ports[at].in.add(w.Pool.Get(id))
 	w.Ledger.Arrival(at, id)
-	w.devices[w.ports[at].device].Receive(at, id, w.Pool.Get(id))
+	w.devices[w.doors[at].device].Receive(at, id, w.Pool.Get(id))
 }
 
 func (w layerPorts) Gate(id topology.PortID, closed packet.ClassSet) {

@@ -34,6 +34,7 @@ type Wires struct {
 	Layers *datalink.Links
 
 	ports    []port
+	doors    []door
 	controls []control
 	devices  []Device
 	cables   map[cableKind]*cable
@@ -55,11 +56,16 @@ type port struct {
 	busy   engine.Time
 	// shut is the classes that are paused, or closed by the link layer.
 	shut     packet.ClassSet
-	device   uint8 // in Wires.devices
-	waking   bool  // an idle event is on its way
-	owing    bool  // a pause frame is to go next
-	risky    bool  // the link loses packets, or has been down
-	diverted bool  // it has a link layer, or is down
+	waking   bool // an idle event is on its way
+	owing    bool // a pause frame is to go next
+	diverted bool // it has a link layer, or is down
+}
+
+// door is what decides where an event goes next. It is apart from the port, and
+// small, so that all the doors stay in the nearest cache.
+type door struct {
+	device uint8 // in Wires.devices
+	risky  bool  // the link loses packets, or has been down
 }
 
 // control is the rest of a port.
@@ -82,7 +88,7 @@ func (w *Wires) restate(id topology.PortID) {
 	p, c := &w.ports[id], &w.controls[id]
 	p.shut, p.owing = c.paused|c.closed, c.asking != c.told && !c.down
 	p.diverted = c.credited || c.down
-	p.risky = p.risky || c.down || c.lossRate > 0 || c.noisy
+	w.doors[id].risky = w.doors[id].risky || c.down || c.lossRate > 0 || c.noisy
 }
 
 // Tally counts packets and their size on the wire.
@@ -101,6 +107,7 @@ func New(p *plan.Plan, clock *engine.Queue, ledger *trace.Ledger) *Wires {
 	w := &Wires{
 		Clock: clock, Pool: new(packet.Pool), Ledger: ledger,
 		ports:    make([]port, len(p.Graph.Ports)),
+		doors:    make([]door, len(p.Graph.Ports)),
 		controls: make([]control, len(p.Graph.Ports)),
 		cables:   map[cableKind]*cable{},
 		common:   commonSizes(p),
@@ -125,7 +132,7 @@ func (w *Wires) Attach(id topology.PortID, d Device) {
 	if !slices.Contains(w.devices, d) {
 		w.devices = append(w.devices, d)
 	}
-	w.ports[id].device = uint8(slices.Index(w.devices, d))
+	w.doors[id].device = uint8(slices.Index(w.devices, d))
 }
 
 // Tune takes up changed link settings. Packets on the wire keep their speed.
@@ -234,23 +241,23 @@ func (w *Wires) becomeIdle(arg uint32) {
 		w.sendPause(id)
 		return
 	}
-	w.devices[p.device].Ready(id)
+	w.devices[w.doors[id].device].Ready(id)
 }
 
 func (w *Wires) arrive(arg uint32) {
 	pid := packet.ID(arg)
 	pkt := w.Pool.Get(pid)
 	at := pkt.Port.Peer()
-	p := &w.ports[at]
+	d := w.doors[at]
 	w.moves++
 	switch {
 	case pkt.Kind == packet.Pause:
 		w.receivePause(at, pid, pkt)
-	case p.risky && w.loses(at, pid, pkt):
+	case d.risky && w.loses(at, pid, pkt):
 	default:
-		p.in.add(pkt)
+		w.ports[at].in.add(pkt)
 		w.Ledger.Arrival(at, pid)
-		w.devices[p.device].Receive(at, pid, pkt)
+		w.devices[d.device].Receive(at, pid, pkt)
 	}
 }
 

@@ -48,7 +48,7 @@ func (w *Wires) sendPause(id topology.PortID) {
 
 func (w *Wires) receivePause(id topology.PortID, pid packet.ID, pkt *packet.Packet) {
 	p, c, classes := &w.ports[id], &w.controls[id], packet.ClassSet(pkt.Received)
-	if p.risky && w.cut(id, pkt) {
+	if w.doors[id].risky && w.cut(id, pkt) {
 		w.Pool.Free(pid)
 		return
 	}
@@ -59,7 +59,7 @@ func (w *Wires) receivePause(id topology.PortID, pid packet.ID, pkt *packet.Pack
 	resumed := c.paused&^classes != 0
 	w.setPaused(id, classes)
 	if resumed {
-		w.devices[p.device].Ready(id)
+		w.devices[w.doors[id].device].Ready(id)
 	}
 }
 

@@ -47,7 +47,7 @@ func (w *Wires) warmArrivals(args []uint32) {
 	for i, device := range w.devices {
 		own := w.warming.arriving[:0]
 		for _, pkt := range packets {
-			if int(w.ports[pkt.Port.Peer()].device) == i && pkt.Kind != packet.Pause && !pkt.OfTree() {
+			if int(w.doors[pkt.Port.Peer()].device) == i && pkt.Kind != packet.Pause && !pkt.OfTree() {
 				own = append(own, pkt)
 			}
 		}
@@ -64,7 +64,7 @@ func (w *Wires) warmIdle(args []uint32) {
 	for i, device := range w.devices {
 		own := w.warming.ready[:0]
 		for _, arg := range args {
-			if int(w.ports[arg].device) == i {
+			if int(w.doors[arg].device) == i {
 				own = append(own, topology.PortID(arg))
 			}
 		}
