@@ -11,6 +11,7 @@ import (
 	"github.com/fabriclab/fabriclab/algos"
 	"github.com/fabriclab/fabriclab/algos/custom"
 	"github.com/fabriclab/fabriclab/engine"
+	"github.com/fabriclab/fabriclab/fabric/internal/trace"
 )
 
 const (
@@ -214,16 +215,10 @@ func (d *Debugger) After(call Call) bool {
 
 // valuesOf returns the values of Names.
 func (d *Debugger) valuesOf(call Call, context *Context) []float64 {
-	flag := func(b bool) float64 {
-		if b {
-			return 1
-		}
-		return 0
-	}
 	qp, ev := call.QP, call.Event
-	d.values = append(d.values[:0], call.At.Seconds(), float64(qp.InFlight), float64(qp.LineRate), float64(ev.Bytes), flag(ev.ECN), ev.RTT.Seconds())
+	d.values = append(d.values[:0], call.At.Seconds(), float64(qp.InFlight), float64(qp.LineRate), float64(ev.Bytes), trace.Truth(ev.ECN), ev.RTT.Seconds())
 	for i := range kinds {
-		d.values = append(d.values, flag(ev.Kind == 1<<i))
+		d.values = append(d.values, trace.Truth(ev.Kind == 1<<i))
 	}
 	d.values = append(d.values, context[:2+min(len(call.Algo.Vars), MaxVars)]...)
 	return d.values

@@ -74,9 +74,9 @@ func (r *Rank) Usage() Usage {
 
 // Buffers is the state of a rank's receive memory.
 type Buffers struct {
-	// Memory is that of its slots. Heap is what unexpected messages hold beside it.
+	// Memory is that of its slots. heap is what unexpected messages hold beside it.
 	Memory, heap, HeapMax engine.Bytes
-	// Of the slots, Filled hold data and Free are promised to nobody. The rest
+	// Of the slots, filled hold data and free are promised to nobody. The rest
 	// are credits in peers' hands. Without a limit, Slots is the most ever filled.
 	Slots, free, filled int
 	// waiting counts the peers that have asked for credit and have had no answer.
